@@ -1,0 +1,31 @@
+# The Debian 12 packages that each job needs, and how to get them. Sourced by ./run and .ci/run.
+# shellcheck shell=bash disable=SC2034
+
+build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libhwy-dev librandom123-dev libtbb-dev
+  libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
+data_packages=(dataset-fashion-mnist)
+test_packages=(libgmock-dev libgtest-dev python3-numpy python3-pytest)
+lint_packages=(clang-format-19 clang-tidy-19 git python3-venv)
+
+# Installs those of the named packages that are missing. Where it cannot, it names them.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    # Whether they are here cannot be told, so CMake has the last word.
+    [[ -d $root/build ]] || echo "Ratoon needs your system's equivalents of: $*" >&2
+    return 0
+  fi
+  local installed package missing=() as_root=()
+  installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing: ${missing[*]}" >&2
+  if ! { "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}"; } >&2 </dev/null; then
+    echo "Could not install them. As root, run: apt-get install ${missing[*]}" >&2
+    return 1
+  fi
+}

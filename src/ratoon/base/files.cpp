@@ -1,0 +1,115 @@
+#include "ratoon/base/files.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <memory>
+#include <system_error>
+
+#include "ratoon/base/error.h"
+
+namespace ratoon {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Closer {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, Closer>;
+
+[[noreturn]] void refuse_output(const Path& path, const char* cause) {
+  throw InputError("{}: cannot write: {}", path.string(), cause);
+}
+
+void require_written(bool written, const Path& path) {
+  if (!written) {
+    throw std::system_error(errno, std::generic_category(), path.string() + ": cannot write");
+  }
+}
+
+void write_all(std::FILE* file, ByteView bytes, const Path& path) {
+  require_written(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file) == 1, path);
+  require_written(std::fflush(file) == 0, path);
+}
+
+// A new file beside the destination, which is removed again unless it takes its place.
+class Replacement {
+ public:
+  explicit Replacement(const Path& path) : shown_(path) {
+    std::error_code error;
+    destination_ = fs::weakly_canonical(path, error);
+    if (error) refuse_output(path, error.message().c_str());
+    if (!path.has_filename() || fs::is_directory(destination_, error)) {
+      refuse_output(path, "it is a folder, not a file");
+    }
+    static std::atomic<unsigned> serial = 0;
+    temporary_ = destination_.parent_path() / fmt::format(".ratoon-{}-{}.tmp", getpid(), serial++);
+    fs::remove(temporary_, error);  // Left by a killed process that had the same id.
+    file_.reset(std::fopen(temporary_.c_str(), "wbx"));
+    if (!file_) refuse_output(path, std::strerror(errno));
+  }
+  ~Replacement() { unlink(temporary_.c_str()); }
+
+  void commit(ByteView bytes) {
+    const int descriptor = fileno(file_.get());
+    if (struct stat old{}; stat(destination_.c_str(), &old) == 0) fchmod(descriptor, old.st_mode);
+    write_all(file_.get(), bytes, shown_);
+    require_written(fsync(descriptor) == 0, shown_);
+    require_written(std::rename(temporary_.c_str(), destination_.c_str()) == 0, shown_);
+  }
+
+ private:
+  Path shown_, destination_, temporary_;
+  File file_;
+};
+
+}  // namespace
+
+Bytes read_stream(std::FILE* stream, const std::string& name, size_t limit) {
+  constexpr size_t kChunk = size_t{1} << 16;
+  Bytes bytes;
+  while (std::feof(stream) == 0) {
+    const size_t size = bytes.size();
+    bytes.resize(size + kChunk);
+    bytes.resize(size + std::fread(&bytes[size], 1, kChunk, stream));
+    if (std::ferror(stream) != 0) throw InputError("{}: {}", name, std::strerror(errno));
+    if (bytes.size() > limit) throw InputError("{}: larger than the limit, {} bytes", name, limit);
+  }
+  return bytes;
+}
+
+Bytes read_file(const Path& path, size_t limit) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (!file) throw InputError("{}: {}", path.string(), std::strerror(errno));
+  return read_stream(file.get(), path.string(), limit);
+}
+
+bool is_device_or_pipe(const Path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
+}
+
+void write_file(const Path& path, ByteView bytes) {
+  if (!is_device_or_pipe(path)) return Replacement(path).commit(bytes);
+  const File file(std::fopen(path.c_str(), "wb"));
+  if (!file) refuse_output(path, std::strerror(errno));
+  write_all(file.get(), bytes, path);
+}
+
+void check_writable(const Path& path) {
+  if (!is_device_or_pipe(path)) const Replacement trial(path);
+}
+
+void check_distinct(const Path& output, const Path& input) {
+  std::error_code missing;
+  if (fs::is_regular_file(output, missing) && fs::equivalent(output, input, missing)) {
+    throw InputError("{}: the output would overwrite the input {}", output.string(),
+                     input.string());
+  }
+}
+
+}  // namespace ratoon

@@ -1,0 +1,124 @@
+#include "ratoon/base/options.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace ratoon {
+
+bool parse_value(std::string_view text, double& value) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() && std::isfinite(value);
+}
+
+bool parse_value(std::string_view text, size_t& value) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error == std::errc() && end == text.end()) return true;
+  // People write large counts as 1e6. Below 2^53 a double holds every whole number.
+  double real = 0;
+  if (!parse_value(text, real) || real < 0 || real > 0x1p53 || real != std::floor(real)) {
+    return false;
+  }
+  value = static_cast<size_t>(real);
+  return true;
+}
+
+bool parse_value(std::string_view text, Seconds& value) {
+  static constexpr std::pair<std::string_view, double> kUnits[] = {
+      {"ms", 1e-3}, {"min", 60}, {"s", 1}, {"m", 60}, {"h", 3600}, {"", 1}};
+  const auto& [suffix, seconds] =
+      *std::ranges::find_if(kUnits, [&](const auto& unit) { return text.ends_with(unit.first); });
+  text.remove_suffix(suffix.size());
+  double count = 0;
+  if (!parse_value(text, count) || count <= 0) return false;
+  value = Seconds(count * seconds);
+  return true;
+}
+
+bool parse_value(std::string_view text, bool& value) {
+  if (text != "true" && text != "false") return false;
+  value = text == "true";
+  return true;
+}
+
+Option& OptionTable::add(Option option) {
+  option.group = group_;
+  option.fallback = option.get();
+  return options_.emplace_back(std::move(option));
+}
+
+Option& OptionTable::add(std::string name, bool& field, std::string help) {
+  Option option;
+  option.name = std::move(name);
+  option.help = std::move(help);
+  option.allowed = "true or false";
+  option.set = [&field](std::string_view text) { return parse_value(text, field); };
+  option.get = [&field] { return fmt::to_string(field); };
+  return add(std::move(option));
+}
+
+Option& OptionTable::add(std::string name, std::optional<Seconds>& field, std::string help) {
+  Option option;
+  option.name = std::move(name);
+  option.help = std::move(help);
+  option.placeholder = "TIME";
+  option.allowed = "a time above zero, such as 500ms, 1.5s, 2m or 1h";
+  option.stored = false;
+  option.set = [&field](std::string_view text) { return parse_value(text, field.emplace()); };
+  option.get = [&field] { return field ? fmt::format("{}s", field->count()) : std::string(); };
+  return add(std::move(option));
+}
+
+Option& OptionTable::add(std::string name, std::filesystem::path& field, std::string help) {
+  Option option;
+  option.name = std::move(name);
+  option.help = std::move(help);
+  option.placeholder = "PATH";
+  option.allowed = "a path";
+  option.stored = false;
+  option.set = [&field](std::string_view text) { return !(field = text).empty(); };
+  option.get = [&field] { return field.string(); };
+  return add(std::move(option));
+}
+
+Option& OptionTable::add_choice(std::string name, std::vector<std::string> choices,
+                                std::string help, std::function<void(size_t)> choose,
+                                std::function<size_t()> chosen) {
+  Option option;
+  option.name = std::move(name);
+  option.help = std::move(help);
+  option.placeholder = fmt::to_string(fmt::join(choices, "|"));
+  option.allowed = fmt::format("one of: {}", fmt::join(choices, ", "));
+  option.set = [choices, choose = std::move(choose)](std::string_view text) {
+    const auto found = std::ranges::find(choices, text);
+    if (found != choices.end()) choose(found - choices.begin());
+    return found != choices.end();
+  };
+  option.get = [choices = std::move(choices), chosen = std::move(chosen)] {
+    return choices[chosen()];
+  };
+  return add(std::move(option));
+}
+
+const Option& OptionTable::find(std::string_view name) const {
+  const auto option = std::ranges::find(options_, name, &Option::name);
+  if (option == options_.end()) throw InputError("there is no option '{}'", name);
+  return *option;
+}
+
+void OptionTable::set(std::string_view name, std::string_view text) const {
+  const Option& option = find(name);
+  if (!option.set(text)) throw InputError("{} is '{}' but must be {}", name, text, option.allowed);
+}
+
+std::map<std::string, std::string> OptionTable::stored(
+    const std::vector<std::string>& groups) const {
+  std::map<std::string, std::string> values;
+  for (const Option& option : options_) {
+    if (!option.stored || std::ranges::count(groups, option.group) == 0) continue;
+    if (std::string value = option.get(); !value.empty()) values[option.name] = std::move(value);
+  }
+  return values;
+}
+
+}  // namespace ratoon

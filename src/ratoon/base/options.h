@@ -1,0 +1,114 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ratoon/base/error.h"
+
+namespace ratoon {
+
+using Seconds = std::chrono::duration<double>;
+
+template <class T>
+struct Bounds {
+  T low, high;
+};
+
+// One setting, tied to the field that holds its value. Flags, recipe keys, range checks, help
+// and the reference page all follow from it.
+struct Option {
+  std::string name;
+  std::string help;
+  std::string group;
+  std::string placeholder;  // How help shows the value; empty for a switch.
+  std::string allowed;      // What `set` accepts, in words.
+  std::string fallback;     // The default as text; empty if there is none.
+  bool stored = true;       // Whether a model records it. Paths, times and threads are left out.
+  std::function<bool(std::string_view)> set;  // False if the text is not allowed.
+  std::function<std::string()> get;           // Empty while an optional value is unset.
+};
+
+// How each type of field reads and prints.
+bool parse_value(std::string_view text, size_t& value);
+bool parse_value(std::string_view text, double& value);
+bool parse_value(std::string_view text, Seconds& value);
+bool parse_value(std::string_view text, bool& value);
+
+// Fields are tied by reference, and keep their initial values as defaults.
+class OptionTable {
+ public:
+  // Options added after this are shown under `title`.
+  void begin_group(std::string title) { group_ = std::move(title); }
+
+  // `field` is a size_t or a double, or an optional one.
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  Option& add(std::string name, T& field, Bounds<T> bounds, std::string help) {
+    return add_number<T>(std::move(name), field, bounds, std::move(help));
+  }
+  template <class T>
+  Option& add(std::string name, std::optional<T>& field, Bounds<T> bounds, std::string help) {
+    return add_number<T>(std::move(name), field, bounds, std::move(help));
+  }
+  Option& add(std::string name, bool& field, std::string help);
+  Option& add(std::string name, std::optional<Seconds>& field, std::string help);
+  Option& add(std::string name, std::filesystem::path& field, std::string help);
+
+  // `field` is an enumeration whose values count from 0 in the order of `choices`.
+  template <class Enum>
+    requires std::is_enum_v<Enum>
+  Option& add(std::string name, Enum& field, std::vector<std::string> choices, std::string help) {
+    return add_choice(
+        std::move(name), std::move(choices), std::move(help),
+        [&field](size_t index) { field = static_cast<Enum>(index); },
+        [&field] { return static_cast<size_t>(field); });
+  }
+
+  Option& add(Option option);
+
+  // These throw InputError for an unknown name or a value that is not allowed.
+  const Option& find(std::string_view name) const;
+  void set(std::string_view name, std::string_view text) const;
+
+  const std::vector<Option>& options() const { return options_; }
+  // The values that a model records, from the groups that are named.
+  std::map<std::string, std::string> stored(const std::vector<std::string>& groups) const;
+
+ private:
+  template <class T, class Field>
+  Option& add_number(std::string name, Field& field, Bounds<T> bounds, std::string help) {
+    constexpr bool kWhole = std::is_integral_v<T>;
+    Option option;
+    option.name = std::move(name);
+    option.help = std::move(help);
+    option.placeholder = kWhole ? "N" : "X";
+    option.allowed =
+        fmt::format("a {}number from {} to {}", kWhole ? "whole " : "", bounds.low, bounds.high);
+    option.set = [&field, bounds](std::string_view text) {
+      T value{};
+      if (!parse_value(text, value) || !(value >= bounds.low && value <= bounds.high)) return false;
+      field = value;
+      return true;
+    };
+    option.get = [&field] {
+      const std::optional<T> value = field;
+      return value ? fmt::to_string(*value) : std::string();
+    };
+    return add(std::move(option));
+  }
+
+  Option& add_choice(std::string name, std::vector<std::string> choices, std::string help,
+                     std::function<void(size_t)> choose, std::function<size_t()> chosen);
+
+  std::string group_;
+  std::vector<Option> options_;
+};
+
+}  // namespace ratoon
