@@ -1,0 +1,85 @@
+#include "ratoon/machine/lane_blocks.h"
+
+#include <algorithm>
+#include <array>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ratoon/machine/lane_blocks.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ratoon::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Shuffles work within 16 bytes, so a vector transposes one 16x16 tile in each of its parts.
+constexpr size_t kTile = 16;
+
+// A tile's row from examples[0], another from examples[16], and so on to fill the vector.
+template <class D>
+HWY_INLINE hn::Vec<D> load_tile_rows(D d, const uint8_t* const* examples, size_t position) {
+  constexpr size_t kBytes = hn::MaxLanes(D());
+  if constexpr (kBytes == kTile) {
+    return hn::LoadU(d, examples[0] + position);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_tile_rows(half, examples + kBytes / 2, position),
+                       load_tile_rows(half, examples, position));
+  }
+}
+
+void transpose(const uint8_t* const* examples, size_t width, uint8_t* HWY_RESTRICT out) {
+  const hn::ScalableTag<uint8_t> d;
+  for (size_t lane = 0; lane < kLanes; lane += hn::Lanes(d)) {
+    for (size_t next = 0; next < width; next += kTile) {
+      const size_t position = std::min(next, width - kTile);  // The last tile may overlap.
+      hn::Vec<decltype(d)> rows[kTile], mixed[kTile];
+#pragma GCC unroll 16
+      for (size_t i = 0; i < kTile; ++i) rows[i] = load_tile_rows(d, examples + lane + i, position);
+#pragma GCC unroll 4
+      for (size_t span = 1; span < kTile; span *= 2) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < kTile / 2; ++i) {
+          mixed[2 * i] = hn::InterleaveLower(d, rows[i], rows[i + kTile / 2]);
+          mixed[2 * i + 1] = hn::InterleaveUpper(d, rows[i], rows[i + kTile / 2]);
+        }
+#pragma GCC unroll 16
+        for (size_t i = 0; i < kTile; ++i) rows[i] = mixed[i];
+      }
+#pragma GCC unroll 16
+      for (size_t i = 0; i < kTile; ++i)
+        hn::Store(rows[i], d, out + (position + i) * kLanes + lane);
+    }
+  }
+}
+
+void fill_block(const uint8_t* const* examples, size_t width, uint8_t* HWY_RESTRICT out) {
+  if (width >= kTile) return transpose(examples, width, out);
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    for (size_t position = 0; position < width; ++position) {
+      out[position * kLanes + lane] = examples[lane][position];
+    }
+  }
+}
+
+}  // namespace ratoon::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ratoon {
+
+HWY_EXPORT(fill_block);
+
+void LaneBlocks::fill(size_t block, std::span<const uint8_t* const> examples) {
+  std::array<const uint8_t*, kLanes> lanes;
+  std::ranges::copy(examples, lanes.begin());
+  for (size_t lane = examples.size(); lane < kLanes; ++lane) {
+    lanes[lane] = lanes[lane - examples.size()];
+  }
+  uint8_t* out = &bytes_[block * block_bytes()];
+  HWY_DYNAMIC_DISPATCH(fill_block)(lanes.data(), width_, out);
+  std::fill_n(out + width_ * kLanes, kLanes, 0);
+}
+
+}  // namespace ratoon
+#endif

@@ -1,0 +1,145 @@
+// LaneCode::run, for each SIMD target.
+
+#include <algorithm>
+
+#include "ratoon/machine/lane_code.h"
+#include "ratoon/machine/operations.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ratoon/machine/lane_kernel.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ratoon::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using D = hn::ScalableTag<uint8_t>;
+using V = hn::Vec<D>;
+
+// Each operation is applied to a tile of kVectors vectors of examples at up to kPasses cursor
+// positions. Those accumulators fill the registers, and share the cost of one dispatch.
+constexpr size_t kVectorLanes = hn::MaxLanes(D());
+constexpr size_t kVectors = 4;
+constexpr size_t kPasses = HWY_TARGET == HWY_EMU128 ? 1 : kVectorLanes == 64 ? 5 : 3;
+
+HWY_INLINE V Invert(V a) { return hn::Not(a); }
+HWY_INLINE V Distance(V a, V b) { return hn::Or(hn::SaturatedSub(a, b), hn::SaturatedSub(b, a)); }
+HWY_INLINE V KeepIfAtLeast(V a, V left, V right) {
+  return hn::IfThenElseZero(hn::Eq(hn::Max(left, right), left), a);
+}
+
+template <Op kOp>
+HWY_INLINE V result_of([[maybe_unused]] V a, [[maybe_unused]] V s, [[maybe_unused]] V k){
+#define RATOON_RESULT(op, result) \
+  if constexpr (kOp == Op::op) return result;
+    RATOON_BYTE_OPERATIONS(RATOON_RESULT) RATOON_POOLS(RATOON_RESULT)
+#undef RATOON_RESULT
+}
+
+HWY_INLINE const uint8_t* cells_at(LaneBlock tile, int32_t position) {
+  return tile.bytes + std::min(static_cast<uint32_t>(position), tile.width) * kLanes;
+}
+
+template <Op kOp, Source kSource, size_t kCount>
+HWY_INLINE void apply(const Instruction& in, LaneBlock tile, const int32_t* positions,
+                      V (&accumulators)[kCount][kVectors]) {
+  const D d;
+  const V k = hn::Set(d, static_cast<uint8_t>(kSource == Source::kConstant ? in.a : in.b));
+#pragma GCC unroll 8
+  for (size_t pass = 0; pass < kCount; ++pass) {
+    const uint8_t* first = cells_at(tile, positions[pass] + in.a);
+    const uint8_t* second = cells_at(tile, positions[pass] + in.b);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kVectors; ++i) {
+      V s = kSource == Source::kConstant ? k : hn::Load(d, first + i * kVectorLanes);
+      if (kSource == Source::kRise) s = hn::SaturatedSub(s, hn::Load(d, second + i * kVectorLanes));
+      accumulators[pass][i] = result_of<kOp>(accumulators[pass][i], s, k);
+    }
+  }
+}
+
+template <Op kPool, size_t kCount>
+HWY_INLINE void fold(const V (&accumulators)[kCount][kVectors], V (&pooled)[kVectors]) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kVectors; ++i) {
+    V a = pooled[i];
+#pragma GCC unroll 8
+    for (size_t pass = 0; pass < kCount; ++pass) a = result_of<kPool>(a, accumulators[pass][i], a);
+    pooled[i] = a;
+  }
+}
+
+// One jump table serves both the operation and its source.
+constexpr int dispatch_key(Op op, Source source) {
+  return static_cast<int>(op) * 8 + static_cast<int>(source);
+}
+
+// Runs a sweep's passes kCount at a time, and what is left over in one smaller go.
+template <size_t kCount>
+HWY_INLINE void run_passes(Op pool, std::span<const Instruction> operations, LaneBlock tile,
+                           std::span<const int32_t> positions, const uint8_t* entry,
+                           V (&pooled)[kVectors]) {
+  for (; positions.size() >= kCount; positions = positions.subspan(kCount)) {
+    V accumulators[kCount][kVectors];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kVectors; ++i) {
+      const V value = hn::Load(D(), entry + i * kVectorLanes);
+#pragma GCC unroll 8
+      for (size_t pass = 0; pass < kCount; ++pass) accumulators[pass][i] = value;
+    }
+    for (const Instruction& in : operations) {
+      switch (dispatch_key(in.op, in.source)) {
+#define RATOON_CASE(op, source)                                              \
+  case dispatch_key(Op::op, Source::source):                                 \
+    apply<Op::op, Source::source>(in, tile, positions.data(), accumulators); \
+    break;
+#define RATOON_CASES(op, result) \
+  RATOON_CASE(op, kNone) RATOON_CASE(op, kCell) RATOON_CASE(op, kConstant) RATOON_CASE(op, kRise)
+        RATOON_BYTE_OPERATIONS(RATOON_CASES)
+#undef RATOON_CASES
+#undef RATOON_CASE
+        default: __builtin_unreachable();
+      }
+    }
+#define RATOON_FOLD(op, result) \
+  if (pool == Op::op) fold<Op::op>(accumulators, pooled);
+    RATOON_POOLS(RATOON_FOLD)
+#undef RATOON_FOLD
+  }
+  if constexpr (kCount > 1) {
+    if (!positions.empty())
+      run_passes<kCount - 1>(pool, operations, tile, positions, entry, pooled);
+  }
+}
+
+void run_lane_code(const LaneCode& code, LaneBlock block, uint8_t* accumulators) {
+  const D d;
+  for (size_t lane = 0; lane < kLanes; lane += kVectors * kVectorLanes) {
+    const LaneBlock tile{block.bytes + lane, block.width};
+    uint8_t* out = accumulators + lane;
+    for (size_t i = 0; i < kVectors; ++i) hn::Store(hn::Zero(d), d, out + i * kVectorLanes);
+    for (const LaneCode::Sweep& sweep : code.sweeps()) {
+      V pooled[kVectors];
+      for (V& value : pooled) value = hn::Set(d, sweep.pool == Op::kLowest ? 255 : 0);
+      run_passes<kPasses>(sweep.pool, code.operations(sweep), tile, code.positions(sweep), out,
+                          pooled);
+      for (size_t i = 0; i < kVectors; ++i) hn::Store(pooled[i], d, out + i * kVectorLanes);
+    }
+  }
+}
+
+}  // namespace ratoon::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ratoon {
+
+HWY_EXPORT(run_lane_code);
+
+void LaneCode::run(LaneBlock block, uint8_t* accumulators) const {
+  HWY_DYNAMIC_DISPATCH(run_lane_code)(*this, block, accumulators);
+}
+
+}  // namespace ratoon
+#endif

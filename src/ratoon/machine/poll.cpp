@@ -1,0 +1,133 @@
+#include "ratoon/machine/poll.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ratoon/machine/poll.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ratoon::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using D16 = hn::ScalableTag<int16_t>;
+
+HWY_INLINE void add_deposit(const Poll::Deposit& deposit, const int16_t (*values)[kLanes],
+                            int32_t* HWY_RESTRICT tally) {
+  const D16 d16;
+  const hn::Half<D16> half;
+  const hn::Repartition<int32_t, D16> d32;
+  constexpr size_t kStep = hn::MaxLanes(d16), kVectors = 8;
+  for (size_t first = 0; first < kLanes; first += kVectors * kStep) {
+    hn::Vec<D16> sums[kVectors];
+    for (auto& sum : sums) sum = hn::Zero(d16);
+    for (const Poll::Term term : std::span(deposit.terms).first(deposit.term_count)) {
+      const auto weight = hn::Set(d16, term.weight);
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kVectors; ++i) {
+        sums[i] += weight * hn::Load(d16, values[term.voter] + first + i * kStep);
+      }
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kVectors; ++i) {
+      int32_t* low = tally + first + i * kStep;
+      int32_t* high = low + kStep / 2;
+      hn::Store(hn::Load(d32, low) + hn::PromoteTo(d32, hn::LowerHalf(half, sums[i])), d32, low);
+      hn::Store(hn::Load(d32, high) + hn::PromoteTo(d32, hn::UpperHalf(half, sums[i])), d32, high);
+    }
+  }
+}
+
+void count_votes(std::span<const Poll::Voter> voters, std::span<const Poll::Deposit> deposits,
+                 LaneBlock block, int32_t* tallies) {
+  const D16 d16;
+  const hn::Rebind<uint8_t, D16> d8;
+  HWY_ALIGN uint8_t accumulators[kLanes];
+  HWY_ALIGN int16_t values[Poll::kGroupSize][kLanes];
+  auto deposit = deposits.begin();
+  for (size_t group = 0; !voters.empty(); ++group) {
+    const size_t size = std::min(voters.size(), Poll::kGroupSize);
+    for (size_t i = 0; i < size; ++i) {
+      voters[i].code.run(block, accumulators);
+      for (size_t lane = 0; lane < kLanes; lane += hn::Lanes(d16)) {
+        hn::Store(hn::PromoteTo(d16, hn::Load(d8, accumulators + lane)), d16, values[i] + lane);
+      }
+    }
+    for (; deposit != deposits.end() && deposit->group == group; ++deposit) {
+      add_deposit(*deposit, values, tallies + deposit->tally * kLanes);
+    }
+    voters = voters.subspan(size);
+  }
+}
+
+}  // namespace ratoon::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ratoon {
+
+HWY_EXPORT(count_votes);
+
+VotingStrand::VotingStrand(Strand strand) : code(strand.code) {
+  while (!code.empty() && (code.back().op == Op::kAim || code.back().op == Op::kVote)) {
+    code = code.first(code.size() - 1);
+  }
+  size_t aim = 0;
+  for (const Instruction& in : strand.code.subspan(code.size())) {
+    ++vote_steps;
+    if (in.op == Op::kAim) {
+      aim = in.a;
+      continue;
+    }
+    size_t tally = aim;
+    for (const uint8_t item : in.list(strand.bytes)) {
+      const auto weight = static_cast<int8_t>(list_item(Operand::kWeights, item));
+      if (weight != 0) votes.push_back({static_cast<uint8_t>(tally % kTallyCount), weight});
+      ++tally;
+      ++vote_steps;
+    }
+  }
+}
+
+Poll::Poll(std::vector<Voter> voters) : voters_(std::move(voters)) {
+  // Voters that read the same part of the input then find it in the cache.
+  std::ranges::stable_sort(voters_, {}, [](const Voter& voter) {
+    const auto sweeps = voter.code.sweeps();
+    return sweeps.empty() ? 0 : voter.code.positions(sweeps.back()).front();
+  });
+  for (size_t group = 0; group * kGroupSize < voters_.size(); ++group) plan_deposits(group);
+}
+
+void Poll::plan_deposits(size_t group) {
+  constexpr int kWeightLimit = std::numeric_limits<int16_t>::max() / 255;
+  struct Open {
+    size_t deposit = 0;
+    int room = -1;
+  };
+  std::array<Open, kTallyCount> open{};
+  const size_t first = group * kGroupSize;
+  for (size_t voter = first; voter < std::min(first + kGroupSize, voters_.size()); ++voter) {
+    for (const Vote vote : voters_[voter].votes) {
+      auto& [index, room] = open[vote.tally];
+      if (std::abs(vote.weight) > room || deposits_[index].term_count == kGroupSize) {
+        index = deposits_.size();
+        room = kWeightLimit;
+        deposits_.push_back({static_cast<uint32_t>(group), vote.tally, 0, {}});
+      }
+      Deposit& deposit = deposits_[index];
+      deposit.terms[deposit.term_count++] = {static_cast<uint8_t>(voter - first), vote.weight};
+      room -= std::abs(vote.weight);
+      tally_count_ = std::max<size_t>(tally_count_, vote.tally + 1);
+    }
+  }
+}
+
+void Poll::count(LaneBlock block, int32_t* tallies) const {
+  HWY_DYNAMIC_DISPATCH(count_votes)(voters_, deposits_, block, tallies);
+}
+
+}  // namespace ratoon
+#endif

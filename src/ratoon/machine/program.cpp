@@ -1,0 +1,110 @@
+#include "ratoon/machine/program.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace ratoon {
+namespace {
+
+// While a block is open, its opener's `jump` points to the opener of the block around it, so
+// that nesting needs no stack and has no limit.
+class BlockResolver {
+ public:
+  explicit BlockResolver(std::vector<Instruction>& code) : code_(code), first_(code.size()) {}
+
+  void add(Instruction instruction) {
+    switch (instruction.op) {
+      case Op::kReserved:
+      case Op::kNop: return;
+      case Op::kEnd: return close();
+      case Op::kDone: return close_all();
+      case Op::kElse:
+        if (open_ == kNone || !is_branch(at(open_).op)) return;
+        open_ = std::exchange(at(open_).jump, size() + 1);
+        return open(instruction);
+      default:
+        if (is_loop(instruction.op) || is_branch(instruction.op)) return open(instruction);
+        code_.push_back(instruction);
+    }
+  }
+
+  void close_all() {
+    while (open_ != kNone) close();
+  }
+
+ private:
+  static constexpr uint32_t kNone = std::numeric_limits<uint32_t>::max();
+
+  uint32_t size() const { return static_cast<uint32_t>(code_.size() - first_); }
+  Instruction& at(uint32_t index) { return code_[first_ + index]; }
+
+  void open(Instruction opener) {
+    opener.jump = std::exchange(open_, size());
+    code_.push_back(opener);
+  }
+
+  void close() {
+    if (open_ == kNone) return;
+    if (is_loop(at(open_).op)) code_.push_back({.op = Op::kEnd, .jump = open_});
+    open_ = std::exchange(at(open_).jump, size());
+  }
+
+  std::vector<Instruction>& code_;
+  size_t first_;
+  uint32_t open_ = kNone;
+};
+
+}  // namespace
+
+void decode_strand(ByteView strand, std::vector<Instruction>& code) {
+  BlockResolver blocks(code);
+  for (size_t at = operands_end(strand, 0); at < strand.size();) {
+    blocks.add(read_instruction(strand, at));
+  }
+  blocks.close_all();
+}
+
+void Program::assign(ByteView bytecode) {
+  bytecode_.assign(bytecode.begin(), bytecode.end());
+  code_.clear();
+  extents_.clear();
+  tags_.clear();
+  for (size_t first = 0; first < bytecode.size();) {
+    const ByteView rest = bytecode.subspan(first);
+    const ByteView bytes(rest.begin(), std::ranges::find(rest, kSeparator));
+    if (!bytes.empty()) {
+      if (const size_t tag_size = operands_end(bytes, 0); tag_size > 0) {
+        tags_.push_back({read_tag(bytes.first(tag_size)), static_cast<uint32_t>(extents_.size())});
+      }
+      const size_t first_instruction = code_.size();
+      decode_strand(bytes, code_);
+      extents_.push_back(
+          {first, bytes.size(), first_instruction, code_.size() - first_instruction});
+    }
+    first += bytes.size() + 1;
+  }
+}
+
+std::span<const Program::Tag> Program::tags_before(size_t end) const {
+  return {tags_.begin(), std::ranges::lower_bound(tags_, end, {}, &Tag::strand)};
+}
+
+std::optional<size_t> nearest_strand(std::span<const Program::Tag> tags, int32_t motif) {
+  std::optional<size_t> nearest;
+  int fewest = std::numeric_limits<int>::max();
+  for (const Program::Tag& tag : tags) {
+    const int differences = std::popcount(static_cast<uint32_t>(tag.value ^ motif));
+    if (differences > fewest) continue;
+    fewest = differences;
+    nearest = tag.strand;
+  }
+  return nearest;
+}
+
+void append_strand(Bytes& bytecode, ByteView strand) {
+  if (!bytecode.empty()) bytecode.push_back(kSeparator);
+  bytecode.insert(bytecode.end(), strand.begin(), strand.end());
+}
+
+}  // namespace ratoon

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+
+#include "ratoon/machine/instruction.h"
+
+namespace ratoon {
+
+// The longest program that is read from a file or assembled.
+inline constexpr size_t kMaxProgramBytes = size_t{1} << 24;
+
+// Appends a strand's instructions to `code` with their blocks resolved, and jumps counted from the
+// strand's first instruction. No-ops are left out. Every loop gets exactly one `end` and a branch
+// gets none, however the block was closed.
+void decode_strand(ByteView strand, std::vector<Instruction>& code);
+
+struct Strand {
+  ByteView bytes;
+  std::span<const Instruction> code;
+};
+
+// Bytecode, decoded for execution. Any bytes will do. Empty strands are not counted.
+class Program {
+ public:
+  struct Tag {
+    int32_t value;
+    uint32_t strand;
+  };
+
+  Program() = default;
+  explicit Program(ByteView bytecode) { assign(bytecode); }
+  // Decodes other bytes into the memory that this program already has.
+  void assign(ByteView bytecode);
+
+  ByteView bytecode() const { return bytecode_; }
+  size_t strand_count() const { return extents_.size(); }
+  Strand strand(size_t index) const {
+    const Extent& extent = extents_[index];
+    return {bytecode().subspan(extent.first_byte, extent.bytes),
+            std::span(code_).subspan(extent.first_instruction, extent.instructions)};
+  }
+
+  // The tags of the strands before strand `end`.
+  std::span<const Tag> tags_before(size_t end) const;
+
+ private:
+  struct Extent {
+    size_t first_byte, bytes, first_instruction, instructions;
+  };
+
+  Bytes bytecode_;
+  std::vector<Instruction> code_;
+  std::vector<Extent> extents_;
+  std::vector<Tag> tags_;
+};
+
+// The strand whose tag differs from `motif` in the fewest bits; of equals, the last.
+std::optional<size_t> nearest_strand(std::span<const Program::Tag> tags, int32_t motif);
+
+// Adds a strand to bytecode, with a separator if it is not the first.
+void append_strand(Bytes& bytecode, ByteView strand);
+
+}  // namespace ratoon
