@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(ratoon ${sources})
+target_compile_definitions(ratoon PRIVATE RATOON_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ratoon PRIVATE ratoon_run ratoon_language CLI11::CLI11)
+install(TARGETS ratoon)

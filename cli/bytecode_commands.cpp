@@ -1,0 +1,92 @@
+// asm, disasm and run.
+
+#include "command.h"
+#include "ratoon/language/assembler.h"
+#include "ratoon/language/disassembler.h"
+#include "ratoon/machine/interpreter.h"
+#include "ratoon/model/model.h"
+
+namespace ratoon {
+namespace {
+
+constexpr size_t kMaxInputBytes = size_t{1} << 30;
+constexpr const char* kProgramHelp = "Bare bytecode, or a model that is a program.";
+
+class Asm final : public Command {
+ public:
+  Asm() : Command("asm", "Assemble source into bytecode.", "programs/hello.rasm -o hello.bin") {
+    arguments = {{"SOURCE", "An assembly file.", &source_}};
+    options.add("output", output_, "Where to write the bytecode. Required.");
+  }
+
+  ExitStatus run() override {
+    check_output(output_, {&source_, 1});
+    write_file(output_, assemble_file(source_));
+    return kSuccess;
+  }
+
+ private:
+  Path source_, output_;
+};
+
+class Disasm final : public Command {
+ public:
+  Disasm() : Command("disasm", "Print source that assembles to a program's bytes.", "hello.bin") {
+    arguments = {{"PROGRAM", kProgramHelp, &program_}};
+  }
+
+  ExitStatus run() override {
+    print(disassemble(load_program(program_).bytecode));
+    return kSuccess;
+  }
+
+ private:
+  Path program_;
+};
+
+class Run final : public Command {
+ public:
+  Run() : Command("run", "Run a program, with raw bytes in and out.", "hello.bin name.txt") {
+    arguments = {{"PROGRAM", kProgramHelp, &program_},
+                 {"INPUT", "Files, one for each input. With none, or for '-', standard input.",
+                  nullptr, &inputs_}};
+    options.add("steps", budget_.steps, {1, size_t{1} << 53},
+                "The budget of steps, shared equally by the strands.");
+    options.add("memory", budget_.memory, {1, size_t{1} << 32},
+                "The budget of bytes that strands produce, shared equally.");
+  }
+
+  ExitStatus run() override {
+    const Program program(load_program(program_).bytecode);
+    if (inputs_.empty()) inputs_ = {"-"};
+    std::vector<Bytes> contents;
+    for (const Path& input : inputs_) {
+      contents.push_back(input == "-" ? read_stream(stdin, "standard input", kMaxInputBytes)
+                                      : read_file(input, kMaxInputBytes));
+    }
+    const std::vector<ByteView> views(contents.begin(), contents.end());
+    Interpreter interpreter;
+    print(interpreter.run(program, views, budget_));
+    if (interpreter.hit_budget()) {
+      fmt::print(stderr,
+                 "ratoon: a strand used up its share of the budget and was cut short; --steps and "
+                 "--memory raise it\n");
+    }
+    return kSuccess;
+  }
+
+ private:
+  Path program_;
+  std::vector<Path> inputs_;
+  Budget budget_;
+};
+
+}  // namespace
+
+void add_bytecode_commands(Commands& commands) {
+  commands.push_back(std::make_unique<Asm>());
+  commands.push_back(std::make_unique<Disasm>());
+  commands.push_back(std::make_unique<Run>());
+}
+
+}  // namespace ratoon

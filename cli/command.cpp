@@ -1,0 +1,35 @@
+#include "command.h"
+
+#include <cerrno>
+#include <system_error>
+
+namespace ratoon {
+
+void Command::declare_threads(std::optional<size_t>& threads) {
+  options.add("threads", threads, {1, 1024}, "How many threads to use. By default, all cores.");
+}
+
+void Command::declare_labels(Path& labels) {
+  options.add("labels", labels,
+              "The IDX labels file for DATA. By default, the file beside it that has 'labels' for "
+              "'images' in its name.");
+}
+
+void Command::declare_json(bool& json) {
+  options.add("json", json, "Print the result as one JSON object.");
+}
+
+void check_output(const Path& output, std::span<const Path> inputs) {
+  if (output.empty()) throw InputError("name the file to write with -o");
+  for (const Path& input : inputs) check_distinct(output, input);
+  check_writable(output);
+}
+
+void print(ByteView bytes) {
+  if (!bytes.empty()) std::fwrite(bytes.data(), 1, bytes.size(), stdout);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+}  // namespace ratoon

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+
+#include "ratoon/base/files.h"
+#include "ratoon/base/options.h"
+
+namespace ratoon {
+
+enum ExitStatus { kSuccess = 0, kFailure = 1, kBadInput = 2, kInterrupted = 130 };
+
+// One sub-command. Its constructor declares what it takes, and main() fills that in.
+class Command {
+ public:
+  struct Argument {
+    std::string name, help;
+    Path* value;                          // For one that is required.
+    std::vector<Path>* values = nullptr;  // For any number.
+  };
+
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  virtual ~Command() = default;
+
+  virtual ExitStatus run() = 0;
+
+  const std::string name, summary, example;
+  std::vector<Argument> arguments;
+  OptionTable options;
+  bool takes_recipe = false;
+
+ protected:
+  Command(std::string command_name, std::string one_line, std::string example_arguments)
+      : name(std::move(command_name)),
+        summary(std::move(one_line)),
+        example("ratoon " + name + " " + std::move(example_arguments)) {}
+
+  void declare_threads(std::optional<size_t>& threads);
+  void declare_labels(Path& labels);
+  void declare_json(bool& json);
+};
+
+using Commands = std::vector<std::unique_ptr<Command>>;
+
+void add_train_command(Commands& commands);
+void add_model_commands(Commands& commands);
+void add_bytecode_commands(Commands& commands);
+
+// Throws InputError unless -o was given, can be written, and is none of the inputs.
+void check_output(const Path& output, std::span<const Path> inputs);
+
+// Writes a result to standard output.
+void print(ByteView bytes);
+inline void print(std::string_view text) { print(bytes_of(text)); }
+
+// The Markdown of docs/options.md.
+std::string reference_page(const Commands& commands);
+
+}  // namespace ratoon

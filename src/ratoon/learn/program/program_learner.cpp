@@ -1,0 +1,220 @@
+#include "ratoon/learn/program/program_learner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ratoon/learn/program/contest.h"
+#include "ratoon/learn/program/genome.h"
+#include "ratoon/learn/program/tune.h"
+
+namespace ratoon {
+namespace {
+
+// Everything grows with the number of contests held so far. A short run then works on a small
+// problem and a long run on a large one, without either knowing its budget.
+struct Schedule {
+  explicit Schedule(size_t contests_per_flock) {
+    const auto age = static_cast<double>(contests_per_flock);
+    voters = TUNE(S0, 64) + TUNE(GROW, 20) * std::pow(age, TUNE(GEXP, 0.5));
+    examples = TUNE(E0, 4096) + TUNE(EG, 16) * age;
+    batch_blocks = std::min(TUNE(B0, 8) + TUNE(BG, 0.4) * std::sqrt(age), TUNE(BMAX, 128));
+    contests = std::min(TUNE(P0, 32) + TUNE(PG, 1.0) * std::sqrt(age), TUNE(PMAX, 256));
+    side_by_side = std::min(TUNE(K0, 8) + TUNE(KG, 0.2) * std::sqrt(age), TUNE(KMAX, 64));
+  }
+
+  // The age at which a flock reaches this size.
+  static size_t age_with(size_t voter_count) { return std::pow(voter_count / TUNE(GROW, 20), 2); }
+
+  size_t voters;        // The most that a flock may have.
+  size_t examples;      // How many training examples are in play.
+  size_t batch_blocks;  // The most that a batch may have.
+  size_t contests;      // In one generation.
+  size_t side_by_side;  // Contests that do not see each other's results. Threads share these.
+};
+
+constexpr size_t kDonors = 128;
+constexpr size_t kSpareBatchBytes = size_t{32} << 20;
+
+Genome starting_genome(const Task& task, const Path& start_from) {
+  Genome genome(task.schema.classes.size());
+  if (start_from.empty()) return genome;
+  const auto [bytecode, schema] = load_program(start_from);
+  try {
+    if (schema && element_count(schema->shape) != task.training.width) {
+      throw InputError("the model takes examples of {} bytes, but the data has {}",
+                       describe(schema->shape), describe(task.schema.shape));
+    }
+    if (schema && schema->classes != task.schema.classes) {
+      throw InputError("the model's classes are {}, but the data's are {}",
+                       fmt::join(schema->classes, " "), fmt::join(task.schema.classes, " "));
+    }
+    genome.adopt(bytecode);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", start_from.string(), error.what());
+  }
+  return genome;
+}
+
+class ProgramLearner final : public Learner {
+ public:
+  ProgramLearner(const Task& task, const ProgramOptions& options, Workers& workers)
+      : task_(task),
+        size_price_(options.size_price),
+        workers_(workers),
+        genome_(starting_genome(task, options.start_from)),
+        training_(task.training, task.schema.classes.size()),
+        validation_(task.validation, task.schema.classes.size()),
+        batch_(task.training.width),
+        contests_(workers.count()),
+        contests_held_(genome_.flocks.size() *
+                       Schedule::age_with(genome_.voter_count() / genome_.flocks.size())) {
+    Random random(task.seed, "geometry");
+    geometry_ = find_geometry(task.training, random);
+    if (TUNE(V, 0))
+      fmt::print(stderr, "axes {} grain {} passes {}\n", fmt::join(geometry_.axes, " "),
+                 geometry_.grain, geometry_.passes);
+    validation_.admit(validation_.block_count(), genome_.voting_strands(), workers);
+  }
+
+  void step(std::optional<double> /*spent*/) override {
+    const Schedule schedule(contests_held_ / genome_.flocks.size());
+    Genome::Flock& flock = genome_.flocks[generation_ % genome_.flocks.size()];
+    Random random(task_.seed, "generation", generation_);
+    admit_examples(schedule.examples * genome_.flocks.size());
+    batch_.draw(training_, genome_.biases, flock.group,
+                std::min(schedule.batch_blocks, affordable_batch_blocks()), random, workers_);
+    const std::vector<Sensor> donors = draw_donors(flock, random);
+    const Contest::Rules rules{batch_, flock.group, prices(), geometry_, donors};
+
+    std::vector<Bytes> entrants = draw_entrants(flock, schedule, random);
+    std::vector<Poll::Voter> vote_changes;
+    const size_t rounds = divide_rounding_up(entrants.size(), schedule.side_by_side);
+    for (size_t round = 0; round < rounds; ++round) {
+      const size_t first = round * entrants.size() / rounds,
+                   end = (round + 1) * entrants.size() / rounds;
+      hold_contests(rules, std::span(entrants).subspan(first, end - first), vote_changes);
+    }
+    for (Bytes& strand : entrants) {
+      if (!strand.empty()) flock.voters.push_back(std::move(strand));
+    }
+
+    const Poll poll(std::move(vote_changes));
+    training_.add_votes(poll, workers_);
+    validation_.add_votes(poll, workers_);
+    ++generation_;
+  }
+
+  Score validate() override { return validation_.score(genome_.biases, workers_); }
+  Classifier candidate() const override { return ProgramClassifier{genome_.program()}; }
+  size_t evaluations() const override { return mutants_; }
+  size_t patience() const override { return 100 * genome_.flocks.size(); }
+
+  std::vector<Figure> figures() const override {
+    return {{"voters", static_cast<double>(genome_.voter_count())},
+            {"contests", static_cast<double>(contests_held_)},
+            {"contests_won", static_cast<double>(contests_won_)},
+            {"close_duels", static_cast<double>(batch_.close_duels())},
+            {"duel_loss", batch_.mean_loss()}};
+  }
+
+ private:
+  // New examples need the whole program run on them, so they come in large helpings.
+  void admit_examples(size_t wanted) {
+    const size_t blocks = divide_rounding_up(wanted, kLanes), in_play = training_.blocks_in_play();
+    if (in_play == training_.block_count() || 2 * blocks < 3 * in_play) return;
+    training_.admit(std::min(blocks, training_.block_count()), genome_.voting_strands(), workers_);
+  }
+
+  // Keeps a batch of large examples from taking much more memory than the data does.
+  size_t affordable_batch_blocks() const {
+    const size_t examples = task_.training.size() / 2 + kSpareBatchBytes / task_.training.width;
+    return std::max<size_t>(1, examples / kLanes);
+  }
+
+  // The more loss is left in a duel, the more a mutant can gain by luck, so the higher the price.
+  Prices prices() const {
+    const double unit = batch_.coverage() * kMargin * kMargin;
+    const double instruction =
+        size_price_ * unit * (TUNE(C0, 0.003) + TUNE(COST, 0.25) * batch_.mean_loss());
+    return {instruction, TUNE(AC, 0.1) * instruction,
+            unit * (TUNE(L2, 0.002) + TUNE(L2L, 0.02) * batch_.mean_loss())};
+  }
+
+  static std::vector<Sensor> draw_donors(const Genome::Flock& flock, Random& random) {
+    std::vector<Sensor> donors(std::min(flock.voters.size(), kDonors));
+    for (Sensor& donor : donors)
+      donor = Voter::decode(random.pick(flock.voters), flock.group).sensor;
+    return donors;
+  }
+
+  // Takes the voters whose turn it is out of the flock, and adds vacancies while it may grow.
+  std::vector<Bytes> draw_entrants(Genome::Flock& flock, const Schedule& schedule,
+                                   Random& random) const {
+    const size_t size = flock.voters.size();
+    const size_t most = std::min(schedule.voters, Genome::kMaxVoters / genome_.flocks.size());
+    const size_t vacancies =
+        std::min<size_t>(most - std::min(most, size),
+                         std::max<size_t>(schedule.contests * TUNE(VAC, 0.33),
+                                          schedule.contests - std::min(size, schedule.contests)));
+    std::vector<Bytes> entrants(vacancies);
+    while (entrants.size() < schedule.contests && !flock.voters.empty()) {
+      entrants.push_back(std::move(flock.voters.front()));
+      flock.voters.pop_front();
+    }
+    random.shuffle(entrants);
+    return entrants;
+  }
+
+  void hold_contests(const Contest::Rules& rules, std::span<Bytes> strands,
+                     std::vector<Poll::Voter>& vote_changes) {
+    proposals_.resize(std::max(proposals_.size(), strands.size()));
+    workers_.for_each(strands.size(), [&](size_t i, size_t worker) {
+      Random random(task_.seed, "contest", generation_, contests_held_ + i);
+      contests_[worker].run(rules, strands[i], random, proposals_[i]);
+    });
+    contests_held_ += strands.size();
+    for (size_t i = 0; i < strands.size(); ++i) {
+      Proposal& proposal = proposals_[i];
+      mutants_ += proposal.mutants;
+      if (!proposal.is_change ||
+          !batch_.accept_if_better(proposal.shortfall_changes, proposal.price_change))
+        continue;
+      ++contests_won_;
+      strands[i].swap(proposal.strand);
+      for (size_t c = 0; c < rules.group.count; ++c) {
+        genome_.biases[rules.group.first + c] += proposal.bias_changes[c];
+      }
+      std::ranges::move(proposal.vote_changes, std::back_inserter(vote_changes));
+    }
+  }
+
+  const Task& task_;
+  const double size_price_;
+  Workers& workers_;
+  Geometry geometry_;
+  Genome genome_;
+  Standings training_, validation_;
+  Batch batch_;
+  std::vector<Contest> contests_;  // One for each worker.
+  std::vector<Proposal> proposals_;
+  size_t generation_ = 0;
+  size_t contests_held_;
+  size_t contests_won_ = 0;
+  size_t mutants_ = 0;
+};
+
+}  // namespace
+
+void ProgramOptions::declare(OptionTable& table) {
+  table.add("start-from", start_from, "Continue from this bytecode or program model.");
+  table.add(
+      "size-price", size_price, {0.0, 1e6},
+      "Scales what each instruction must earn to stay. Higher gives a smaller, faster program.");
+}
+
+std::unique_ptr<Learner> make_program_learner(const Task& task, const ProgramOptions& options,
+                                              Workers& workers) {
+  return std::make_unique<ProgramLearner>(task, options, workers);
+}
+
+}  // namespace ratoon

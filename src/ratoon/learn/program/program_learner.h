@@ -1,0 +1,21 @@
+#pragma once
+
+// Evolves a classifier strand by strand. docs/programs.md explains the method.
+
+#include "ratoon/base/options.h"
+#include "ratoon/learn/learner.h"
+
+namespace ratoon {
+
+struct ProgramOptions {
+  Path start_from;
+  double size_price = 1;
+
+  void declare(OptionTable& table);
+};
+
+// The task and the workers must outlive the learner.
+std::unique_ptr<Learner> make_program_learner(const Task& task, const ProgramOptions& options,
+                                              Workers& workers);
+
+}  // namespace ratoon

@@ -1,0 +1,94 @@
+#include "ratoon/learn/program/standings.h"
+
+#include <cmath>
+#include <utility>
+
+#include "ratoon/learn/program/margin.h"
+#include "ratoon/machine/lane_executor.h"
+
+namespace ratoon {
+namespace {
+
+// A lead of one margin is tried as log-odds of 1, 2 and so on up to this. The bound keeps the loss
+// telling wide leads from narrow ones even when every example is right.
+constexpr size_t kScales = 12;
+constexpr double kWidestGap = 40;  // In margins. Keeps the powers below from underflowing.
+
+struct BlockScore {
+  std::array<double, kScales> losses{};
+  size_t right = 0;
+
+  // `tallies` is the example's, one for each class.
+  void add(std::span<const int64_t> tallies, size_t label) {
+    const auto winner = std::ranges::max_element(tallies);
+    right += winner == tallies.begin() + label;
+    const auto gap = [&](int64_t tally) {
+      return static_cast<double>(*winner - tally) / (kMargin * kTallyPointsPerUnit);
+    };
+    std::array<double, kScales> sums{};
+    for (const int64_t tally : tallies) {
+      const double odds = std::exp(-std::min(gap(tally), kWidestGap));
+      double power = 1;
+      for (double& sum : sums) sum += power *= odds;
+    }
+    for (size_t i = 0; i < kScales; ++i) {
+      losses[i] += std::log(sums[i]) + static_cast<double>(i + 1) * gap(tallies[label]);
+    }
+  }
+};
+
+}  // namespace
+
+Standings::Standings(const Examples& examples, size_t class_count)
+    : examples_(examples),
+      class_count_(class_count),
+      inputs_(examples.width, divide_rounding_up(examples.size(), kLanes)),
+      tallies_(inputs_.size() * class_count * kLanes) {}
+
+void Standings::admit(size_t end, ByteView voters, Workers& workers) {
+  const size_t first = std::exchange(blocks_in_play_, end);
+  workers.for_each(end - first, [&](size_t i, size_t /*worker*/) {
+    const size_t block = first + i;
+    inputs_.fill(block, lanes_of<const uint8_t*>(examples_.inputs, block));
+    std::fill_n(&tallies_[block * class_count_ * kLanes], class_count_ * kLanes, 0);
+  });
+  if (voters.empty()) return;
+  const auto inputs = std::span(examples_.inputs)
+                          .first(std::min(end * kLanes, examples_.size()))
+                          .subspan(first * kLanes);
+  LaneExecutor(voters).run(
+      inputs, examples_.width, workers, [&](size_t i, ByteView /*output*/, const Tallies& counted) {
+        int32_t* lane = &tallies_[(first + i / kLanes) * class_count_ * kLanes + i % kLanes];
+        for (size_t label = 0; label < class_count_; ++label) lane[label * kLanes] = counted[label];
+      });
+}
+
+void Standings::add_votes(const Poll& poll, Workers& workers) {
+  workers.for_each(blocks_in_play_, [&](size_t block, size_t /*worker*/) {
+    poll.count(inputs_[block], &tallies_[block * class_count_ * kLanes]);
+  });
+}
+
+Score Standings::score(std::span<const int64_t> biases, Workers& workers) const {
+  std::vector<BlockScore> blocks(blocks_in_play_);
+  workers.for_each(blocks.size(), [&](size_t block, size_t /*worker*/) {
+    BlockScore score;
+    std::vector<int64_t> example(class_count_);
+    for (size_t lane = 0; lane < labels(block).size(); ++lane) {
+      for (size_t label = 0; label < class_count_; ++label) {
+        example[label] = tallies(block)[label * kLanes + lane] + biases[label];
+      }
+      score.add(example, labels(block)[lane]);
+    }
+    blocks[block] = score;
+  });
+  BlockScore total;
+  for (const BlockScore& block : blocks) {
+    total.right += block.right;
+    for (size_t i = 0; i < kScales; ++i) total.losses[i] += block.losses[i];
+  }
+  const auto count = static_cast<double>(std::min(blocks.size() * kLanes, examples_.size()));
+  return {std::ranges::min(total.losses) / count, static_cast<double>(total.right) / count};
+}
+
+}  // namespace ratoon

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <variant>
+
+#include "ratoon/base/files.h"
+#include "ratoon/model/program_classifier.h"
+
+namespace ratoon {
+
+// What a learner makes. Each kind has kKind, predict, store and restore.
+using Classifier = std::variant<ProgramClassifier>;
+
+struct Model {
+  Schema schema;
+  Classifier classifier;
+  std::map<std::string, std::string> settings;  // The options that it was trained with.
+
+  // Each input has the schema's size.
+  Predictions predict(std::span<const uint8_t* const> inputs, Workers& workers) const;
+};
+
+// Equal models give equal bytes.
+Bytes serialize(const Model& model);
+// `name` says in messages where the bytes came from.
+Model parse_model(ByteView bytes, const std::string& name);
+Model load_model(const Path& path);
+
+// The bytecode of a model, which `name` stands for in messages.
+const Bytes& bytecode_of(const Model& model, const std::string& name);
+
+// A file that holds bare bytecode, or a model that is a program.
+struct ProgramFile {
+  Bytes bytecode;
+  std::optional<Schema> schema;  // Only a model has one.
+};
+ProgramFile load_program(const Path& path);
+
+}  // namespace ratoon

@@ -1,0 +1,46 @@
+#pragma once
+
+// The one generation loop.
+
+#include "ratoon/base/options.h"
+#include "ratoon/learn/learner.h"
+
+namespace ratoon {
+
+// The first limit that is reached ends the run. With none, it ends when validation stops improving.
+struct Limits {
+  std::optional<Seconds> time;
+  std::optional<size_t> generations;
+  std::optional<size_t> evaluations;
+
+  void declare(OptionTable& table);
+};
+
+struct Progress {
+  size_t generations = 0;
+  size_t evaluations = 0;
+  Seconds elapsed{};
+  // An estimate. Without limits, it is the time left if nothing improves any more.
+  Seconds remaining{};
+  Score best;
+  std::optional<Score> latest;  // Not every generation is validated.
+};
+
+// Called before the first generation and after each one. Returning false interrupts the run.
+using Observer = std::function<bool(const Progress&, const Learner&)>;
+
+enum class Ending { kLimit, kNoImprovement, kInterrupted };
+
+struct Outcome {
+  Classifier best;
+  Progress progress;
+  Ending ending;
+};
+
+using Clock = std::chrono::steady_clock;
+
+// `start` is when the search began, which is before the learner was set up.
+Outcome run_generations(Learner& learner, const Limits& limits, Clock::time_point start,
+                        const Observer& observe);
+
+}  // namespace ratoon

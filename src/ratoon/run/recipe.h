@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ratoon/base/files.h"
+#include "ratoon/base/options.h"
+
+namespace ratoon {
+
+// Sets options from a TOML file whose keys are their names. A relative path in it starts from the
+// file's folder. Throws InputError with the line and column of a fault.
+void apply_recipe(const Path& recipe, const OptionTable& table);
+
+// The same for a recipe's text. `source` is the file that it came from.
+void apply_recipe_text(std::string_view text, const Path& source, const OptionTable& table);
+
+}  // namespace ratoon
