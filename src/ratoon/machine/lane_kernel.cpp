@@ -38,7 +38,13 @@ HWY_INLINE V result_of([[maybe_unused]] V a, [[maybe_unused]] V s, [[maybe_unuse
 }
 
 HWY_INLINE const uint8_t* cells_at(LaneBlock tile, int32_t position) {
-  return tile.bytes + std::min(static_cast<uint32_t>(position), tile.width) * kLanes;
+  auto index = static_cast<uint32_t>(position);
+  // Pins the index to a general register. g++ otherwise takes this minimum in vector registers,
+  // which are all in use, and the spills cost a third of the speed.
+  asm("" : "+r"(index));
+  index = std::min(index, tile.width);
+  asm("" : "+r"(index));
+  return tile.bytes + index * kLanes;
 }
 
 template <Op kOp, Source kSource, size_t kCount>
