@@ -12,6 +12,7 @@ macro(ratoon_require package debian_package)
 endmacro()
 
 ratoon_require(CLI11 libcli11-dev)
+ratoon_require(Eigen3 libeigen3-dev)
 ratoon_require(fmt libfmt-dev)
 ratoon_require(hwy libhwy-dev)
 ratoon_require(nlohmann_json nlohmann-json3-dev)

@@ -1,8 +1,8 @@
 # The Debian 12 packages that each job needs, and how to get them. Sourced by ./run and .ci/run.
 # shellcheck shell=bash disable=SC2034
 
-build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libhwy-dev librandom123-dev libtbb-dev
-  libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
+build_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libfmt-dev libhwy-dev
+  librandom123-dev libtbb-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
 data_packages=(dataset-fashion-mnist)
 test_packages=(libgmock-dev libgtest-dev python3-numpy python3-pytest)
 lint_packages=(clang-format-19 clang-tidy-19 git python3-venv)

@@ -1,0 +1,70 @@
+#pragma once
+
+// CMA-ES with the active update, a separable form, and restarts with a doubled population.
+
+#include <deque>
+#include <optional>
+#include <string_view>
+
+#include "ratoon/search/cma_rates.h"
+#include "ratoon/search/covariance.h"
+#include "ratoon/search/optimizer.h"
+
+namespace ratoon {
+
+struct CmaOptions {
+  double sigma = 0.5;                // The first step size.
+  std::optional<size_t> population;  // By default 4 + 3 ln(dimensions).
+  std::optional<bool> separable;     // Whether C is diagonal. By default, above 200 dimensions.
+  bool active = true;                // Whether the worst members shrink C along their directions.
+  size_t restarts = 9;
+  // A descent has converged when its recent losses, or its steps over the first sigma, are within:
+  double loss_tolerance = 1e-12, step_tolerance = 1e-12;
+};
+
+class Cma final : public Optimizer<double> {
+ public:
+  Cma(Space space, std::vector<double> start, const CmaOptions& options, uint64_t seed);
+
+  // It doubles with each restart.
+  size_t population() const override { return rates_.weights.size(); }
+  void ask(size_t member, std::span<double> point) override;
+
+  double sigma() const { return sigma_; }
+  size_t restarts() const { return restarts_; }
+  // Why the last descent that was allowed has ended; empty until then. Asked for more after that,
+  // it goes on with further descents of the same population.
+  std::string_view ending() const { return ending_; }
+
+ private:
+  void advance(std::span<const double> losses, double spent) override;
+  void begin_descent(size_t population);
+  void restart(std::string_view reason);
+  void sample();
+  // Moves the mean and both paths. Returns whether the path of C took the step.
+  bool move(std::span<const uint32_t> order);
+  void adapt_covariance(std::span<const uint32_t> order, bool path_moved);
+  std::string_view reason_to_end(double least_loss, double most_loss);
+
+  const CmaOptions options_;
+  const uint64_t seed_;
+  const size_t size_;
+  const bool is_separable_;
+  const std::vector<double> start_;
+  size_t restarts_ = 0;
+  std::string_view ending_;
+
+  // One descent. It searches all numbers, and Space::fold maps them into the bounds.
+  CmaRates rates_;
+  std::unique_ptr<Covariance> covariance_;
+  std::vector<double> mean_, sigma_path_, covariance_path_;
+  double sigma_ = 0, condition_ = 1;
+  size_t age_ = 0, age_at_record_ = 0;
+  double record_ = 0;
+  std::deque<double> recent_losses_;
+
+  // One generation: each member is mean + scale * step, where step = sqrt(C) * normal.
+  std::vector<double> normals_, steps_, scales_;
+};
+
+}  // namespace ratoon

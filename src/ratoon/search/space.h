@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace ratoon {
+
+// The points that an optimizer may ask for.
+class Space {
+ public:
+  explicit Space(size_t dimensions) : Space(dimensions, {}, {}, {}) {}
+  // A list of bounds is empty or has one for each variable, which may be infinite. `integers` are
+  // the variables that take whole values only. Throws InputError if no point fits.
+  Space(size_t dimensions, std::vector<double> lower, std::vector<double> upper,
+        std::span<const size_t> integers = {});
+
+  size_t dimensions() const { return dimensions_; }
+  // Whether it has neither bounds nor integers.
+  bool is_free() const { return lower_.empty(); }
+  double lower(size_t variable) const;
+  double upper(size_t variable) const;
+  bool is_integer(size_t variable) const { return !is_integer_.empty() && is_integer_[variable]; }
+  // A flag for each variable, or nothing if none is an integer.
+  std::span<const uint8_t> integer_flags() const { return is_integer_; }
+
+  // Moves a point to the nearest one in the space.
+  template <class Real>
+  void confine(std::span<Real> point) const;
+  // Throws InputError unless the point is finite and within the bounds, and `sigma` is above 0.
+  template <class Real>
+  void check_start(std::span<const Real> point, double sigma) const;
+
+  // A smooth map from all numbers onto a variable's range: the identity in the middle, a parabola
+  // near each bound and a mirror beyond it. An optimum on a bound then looks like any other.
+  double fold(size_t variable, double value) const;
+  // A number that folds to `value`, which is within the bounds.
+  double unfold(size_t variable, double value) const;
+
+ private:
+  size_t dimensions_;
+  std::vector<double> lower_, upper_;
+  std::vector<uint8_t> is_integer_;
+};
+
+}  // namespace ratoon

@@ -1,0 +1,109 @@
+#include "ratoon/search/strategy.h"
+
+#include <algorithm>
+
+#include "ratoon/base/bytes.h"
+#include "ratoon/base/error.h"
+#include "ratoon/base/memory.h"
+#include "ratoon/search/selection.h"
+
+namespace ratoon {
+namespace {
+
+constexpr size_t kPart = 1024;  // Variables whose noise is made at once.
+// An integer variable whose perturbations were narrower would always round to the same value.
+constexpr double kLeastIntegerSigma = 0.3;
+
+}  // namespace
+
+size_t mirrored_pairs(size_t population) {
+  if (population % 2 != 0) {
+    throw InputError("population is {} but must be even, as members come in mirrored pairs",
+                     population);
+  }
+  return population / 2;
+}
+
+std::vector<double> pair_weights(std::span<const double> losses) {
+  const std::vector<double> ranks = centred_ranks(losses);
+  std::vector<double> weights(losses.size() / 2);
+  for (size_t pair = 0; pair < weights.size(); ++pair) {
+    weights[pair] = (ranks[2 * pair] - ranks[2 * pair + 1]) / weights.size();
+  }
+  return weights;
+}
+
+template <class Real>
+Strategy<Real>::Strategy(Space space, std::vector<Real> start, const StrategyOptions& options,
+                         uint64_t seed, Workers& workers)
+    : Optimizer<Real>(std::move(space)),
+      options_(options),
+      seed_(seed),
+      workers_(workers),
+      centre_(std::move(start)),
+      sigma_(options.sigma),
+      adam_(centre_.size()) {
+  this->space().template check_start<Real>(centre_, sigma_);
+  mirrored_pairs(this->checked_population(options.population));
+  require_memory(64.0 * options.population, fmt::format("a population of {}", options.population));
+  draw_noise();
+}
+
+template <class Real>
+void Strategy<Real>::draw_noise() {
+  Random random(seed_, "perturbation", this->generation());
+  noise_.clear();
+  while (noise_.size() < population() / 2) noise_.emplace_back(random);
+}
+
+template <class Real>
+double Strategy<Real>::stretch(size_t variable) const {
+  return this->space().is_integer(variable) ? std::max(1.0, kLeastIntegerSigma / sigma_) : 1;
+}
+
+template <class Real>
+void Strategy<Real>::ask(size_t member, std::span<Real> point) {
+  const auto sigma = static_cast<Real>(member % 2 == 0 ? sigma_ : -sigma_);
+  float noise[kPart];
+  for (size_t first = 0; first < centre_.size(); first += kPart) {
+    const size_t count = std::min(kPart, centre_.size() - first);
+    noise_[member / 2].draw(Noise::Law::kGaussian, first, std::span(noise, count));
+    if (!this->space().is_free()) {
+      for (size_t i = 0; i < count; ++i) noise[i] *= stretch(first + i);
+    }
+    for (size_t i = 0; i < count; ++i) point[first + i] = centre_[first + i] + sigma * noise[i];
+  }
+  this->space().confine(point);
+}
+
+template <class Real>
+void Strategy<Real>::advance(std::span<const double> losses, double spent) {
+  const std::vector<double> weights = pair_weights(losses);
+  const double rate = options_.learning_rate.value_or(options_.sigma / 2);
+  adam_.begin_step(rate * annealing(spent, options_.rate_floor), options_.weight_decay);
+  const Space& space = this->space();
+  workers_.for_each(divide_rounding_up(centre_.size(), kPart), [&](size_t part, size_t /*worker*/) {
+    const size_t first = part * kPart, count = std::min(kPart, centre_.size() - first);
+    Real gradient[kPart] = {}, before[kPart];
+    float noise[kPart];
+    for (size_t pair = 0; pair < weights.size(); ++pair) {
+      const auto weight = static_cast<Real>(weights[pair]);
+      if (weight == 0) continue;
+      noise_[pair].draw(Noise::Law::kGaussian, first, std::span(noise, count));
+      for (size_t i = 0; i < count; ++i) gradient[i] += weight * noise[i];
+    }
+    std::copy_n(&centre_[first], count, before);
+    adam_.descend(first, std::span(gradient, count), centre_);
+    for (size_t i = 0, at = first; !space.is_free() && i < count; ++i, ++at) {
+      const double moved = before[i] + (centre_[at] - before[i]) * stretch(at);
+      centre_[at] = std::clamp(moved, space.lower(at), space.upper(at));
+    }
+  });
+  sigma_ = options_.sigma * annealing(spent, options_.sigma_floor);
+  draw_noise();
+}
+
+template class Strategy<float>;
+template class Strategy<double>;
+
+}  // namespace ratoon
