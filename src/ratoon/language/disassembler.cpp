@@ -60,7 +60,7 @@ class Listing {
     if (in.op == Op::kDone) depth_ = 0;
     if ((in.op == Op::kEnd || reopens) && depth_ > 0) --depth_;
     add_line(instruction_text(in, strand), bytes, is_list || std::ranges::equal(bytes, shortest));
-    if (is_loop(in.op) || is_branch(in.op) || reopens) ++depth_;
+    if (opens_block(in.op) || reopens) ++depth_;
   }
 
   // Bytes that the assembler would write in another way are kept as they are.

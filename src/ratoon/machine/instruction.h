@@ -21,7 +21,8 @@ struct Instruction {
   // The operands. For a list, where it starts in the strand and how long it is.
   int32_t a = 0;
   int32_t b = 0;
-  // For a block's opener or `else`, the instruction after the block. For `end`, its loop's opener.
+  // For an opener or `else`, the place just after the `else` or `end` that follows its block.
+  // For `end`, the place of that opener or `else`.
   uint32_t jump = 0;
 
   ByteView list(ByteView strand) const { return strand.subspan(a, b); }

@@ -27,17 +27,19 @@ ByteView low_bytes(const Value& value, size_t count) {
 // One strand while it runs.
 class Interpreter::Process {
  public:
-  Process(Interpreter& machine, size_t index)
+  Process(Interpreter& machine, size_t index, const HeadStart& head)
       : machine_(machine),
         index_(index),
         product_(machine.products_[index]),
-        steps_left_(machine.share_.steps),
-        view_(input(0)) {}
+        steps_left_(machine.share_.steps - head.steps),
+        accumulator_(head.accumulator),
+        view_(input(0)),
+        cursor_(head.cursor) {}
 
   size_t steps_left() const { return steps_left_; }
 
-  void execute(Strand strand, size_t depth) {
-    for (size_t next = 0; next < strand.code.size() && spend(1);) {
+  void execute(Strand strand, size_t depth, size_t next = 0) {
+    while (next < strand.code.size() && spend(1)) {
       const Instruction& in = strand.code[next++];
       const auto enter_if = [&](bool condition) {
         if (!condition) next = in.jump;
@@ -74,7 +76,8 @@ class Interpreter::Process {
         case Op::kRepeat:
         case Op::kHighest:
         case Op::kLowest:
-        case Op::kTotal: enter_if(open_loop(in, in.a)); break;
+        case Op::kTotal:
+        case Op::kSum: enter_if(open_loop(in, in.a)); break;
         case Op::kEnd:
           if (goes_round_again(strand.code[in.jump])) next = in.jump + 1;
           break;
@@ -86,6 +89,7 @@ class Interpreter::Process {
         case Op::kJump: cursor_ = accumulator_; break;
         case Op::kPosition: accumulator_ = cursor_; break;
         case Op::kLength: accumulator_ = length(); break;
+        case Op::kArgmax: find_highest_cell(); break;
         case Op::kCells: cell_size_ = byte_count(in.a); break;
         case Op::kReverse: view_.reversed = !view_.reversed; break;
 
@@ -157,6 +161,15 @@ class Interpreter::Process {
     return spend(list.size()) && std::ranges::count(list, accumulator_, digit_of) > 0;
   }
 
+  void find_highest_cell() {
+    const Value count = length();
+    if (!spend(count)) return;
+    accumulator_ = 0;
+    for (Value i = 1, highest = cell(0); i < count; ++i) {
+      if (cell(i) > highest) highest = cell(accumulator_ = i);
+    }
+  }
+
   bool open_loop(const Instruction& opener, Value passes) {
     if (passes == 0) return false;
     machine_.loops_.push_back({static_cast<size_t>(passes), view_, cursor_, accumulator_});
@@ -177,6 +190,7 @@ class Interpreter::Process {
   }
 
   bool goes_round_again(const Instruction& opener) {
+    if (!is_loop(opener.op)) return false;
     if (opener.op == Op::kWhile) return accumulator_ != 0;
     Loop& loop = machine_.loops_.back();
     if (is_pool(opener.op)) {
@@ -290,11 +304,11 @@ class Interpreter::Process {
   Product& product_;
   size_t steps_left_;
   bool halted_ = false;
-  Value accumulator_ = 0;
+  Value accumulator_;
   std::array<Value, kRegisterCount> registers_{};
   View view_;
   size_t cell_size_ = 1;
-  Value cursor_ = 0;
+  Value cursor_;
   size_t aim_ = 0;
 };
 
@@ -313,11 +327,11 @@ void Interpreter::start(const Program& program, std::span<const ByteView> inputs
   tallies_ = {};
 }
 
-void Interpreter::run_strand(size_t index) {
+void Interpreter::run_strand(size_t index, const HeadStart& head) {
   finished_.push_back(index);
   loops_.clear();
-  Process process(*this, index);
-  process.execute(program_->strand(index), 0);
+  Process process(*this, index, head);
+  process.execute(program_->strand(index), 0, head.instructions);
   steps_ += share_.steps - process.steps_left();
 }
 

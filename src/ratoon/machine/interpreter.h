@@ -20,6 +20,12 @@ struct Budget {
 
 using Tallies = std::array<int32_t, kTallyCount>;
 
+// The state of a strand whose first instructions, which changed nothing else, have run elsewhere.
+struct HeadStart {
+  size_t instructions = 0, steps = 0;
+  int64_t cursor = 0, accumulator = 0;
+};
+
 // The reference executor: what it does is what bytecode means. Reuse one for many executions.
 //
 // Strands are concurrent processes that meet in two places only: `bind` waits for one earlier
@@ -33,7 +39,7 @@ class Interpreter {
   // The same in pieces, for a caller that has its own schedule or runs some strands elsewhere.
   // The program and the inputs must last until finish().
   void start(const Program& program, std::span<const ByteView> inputs, Budget budget = {});
-  void run_strand(size_t index);
+  void run_strand(size_t index, const HeadStart& head = {});
   ByteView finish();
 
   Tallies& tallies() { return tallies_; }

@@ -38,30 +38,32 @@ bool LaneCode::compile(std::span<const Instruction> code) {
   sweeps_.clear();
   operations_.clear();
   positions_.clear();
-  steps_ = 0;
-  for (int64_t cursor = 0; !code.empty();) {
-    const Instruction& in = code.front();
+  instructions_ = steps_ = 0;
+  cursor_ = 0;
+  while (instructions_ < code.size()) {
+    const Instruction& in = code[instructions_];
     if (in.op == Op::kSeek || in.op == Op::kMove) {
-      cursor = in.op == Op::kSeek ? in.a : cursor + in.a;
-      code = code.subspan(1);
+      cursor_ = in.op == Op::kSeek ? in.a : cursor_ + in.a;
+      ++instructions_;
       ++steps_;
-    } else if (!compile_sweep(code, cursor)) {
+    } else if (!compile_sweep(code.subspan(instructions_))) {
       return false;
     }
   }
   return true;
 }
 
-bool LaneCode::compile_sweep(std::span<const Instruction>& code, int64_t cursor) {
+bool LaneCode::compile_sweep(std::span<const Instruction> code) {
   const Op pool = is_pool(code.front().op) ? code.front().op : Op::kHighest;
   const auto loops = take_while(code, [&](const Instruction& in) { return in.op == pool; });
   const auto body = take_while(code, keeps_to_bytes);
   const auto ends = take_while(code, [](const Instruction& in) { return in.op == Op::kEnd; });
-  if (body.empty() || ends.size() != loops.size()) return false;
+  if (body.empty() || ends.size() != loops.size() || std::abs(cursor_) > kMaxReach) return false;
 
   const size_t first = positions_.size();
-  int64_t reach = std::abs(cursor);
-  positions_.push_back(static_cast<int32_t>(cursor));
+  int64_t reach = std::abs(cursor_);
+  size_t loop_steps = 0;
+  positions_.push_back(static_cast<int32_t>(cursor_));
   for (const Instruction& loop : loops) {
     const size_t outer_passes = positions_.size() - first, passes = outer_passes * loop.a;
     reach += std::abs(int64_t{loop.b}) * loop.a;
@@ -70,15 +72,16 @@ bool LaneCode::compile_sweep(std::span<const Instruction>& code, int64_t cursor)
     for (size_t i = first + outer_passes; i < positions_.size(); ++i) {
       positions_[i] = positions_[i - outer_passes] + loop.b;
     }
-    steps_ += outer_passes + passes;  // Its opener and its end.
+    loop_steps += outer_passes + passes;  // Its opener and its end.
   }
   const size_t passes = positions_.size() - first;
-  steps_ += passes * body.size();
+  instructions_ += loops.size() + body.size() + ends.size();
+  steps_ += loop_steps + passes * body.size();
   sweeps_.push_back({pool, static_cast<uint32_t>(operations_.size()),
                      static_cast<uint32_t>(body.size()), static_cast<uint32_t>(first),
                      static_cast<uint32_t>(passes)});
   operations_.insert(operations_.end(), body.begin(), body.end());
-  return reach <= kMaxReach;
+  return true;
 }
 
 }  // namespace ratoon

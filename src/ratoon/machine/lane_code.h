@@ -23,14 +23,18 @@ class LaneCode {
     uint32_t first_position, positions;
   };
 
-  // False if lanes cannot take the code. Reuses the memory of the code before.
+  // Takes as many of the first instructions as lanes can, and says whether that is all of them.
+  // Reuses the memory of the code before.
   bool compile(std::span<const Instruction> code);
 
   // Writes the accumulator with which the code ends, for each lane, to an aligned array.
   void run(LaneBlock block, uint8_t* accumulators) const;
 
-  // What the code would cost in the interpreter.
+  // How much was taken, and what it would cost in the interpreter.
+  size_t instructions() const { return instructions_; }
   size_t steps() const { return steps_; }
+  // Where the cursor is at the end.
+  int64_t cursor() const { return cursor_; }
 
   std::span<const Sweep> sweeps() const { return sweeps_; }
   std::span<const Instruction> operations(const Sweep& sweep) const {
@@ -41,13 +45,14 @@ class LaneCode {
   }
 
  private:
-  // Takes a sweep off the front of `code`.
-  bool compile_sweep(std::span<const Instruction>& code, int64_t cursor);
+  // Takes the sweep with which `code` starts, if lanes can.
+  bool compile_sweep(std::span<const Instruction> code);
 
   std::vector<Sweep> sweeps_;
   std::vector<Instruction> operations_;
   std::vector<int32_t> positions_;
-  size_t steps_ = 0;
+  size_t instructions_ = 0, steps_ = 0;
+  int64_t cursor_ = 0;
 };
 
 }  // namespace ratoon

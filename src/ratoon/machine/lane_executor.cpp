@@ -3,56 +3,74 @@
 namespace ratoon {
 namespace {
 
-bool may_read_tallies(const Instruction& in) { return in.op == Op::kTallies || in.op == Op::kExec; }
+// Handing a strand over costs about as much as interpreting this many steps.
+constexpr size_t kShortestHead = 4;
 
-struct Scratch {
-  LaneBlocks block;
-  Buffer<int32_t> tallies;
-  Interpreter interpreter;
-};
+bool may_read_tallies(const Instruction& in) { return in.op == Op::kTallies || in.op == Op::kExec; }
 
 }  // namespace
 
 LaneExecutor::LaneExecutor(ByteView bytecode, Budget budget) : program_(bytecode), budget_(budget) {
   const size_t steps = budget.share(program_.strand_count()).steps;
   std::vector<Poll::Voter> voters;
-  // Lanes run first, so they must not take a strand whose votes an earlier one should not see.
+  // Lanes run first, so they must not count votes that an earlier strand should not see.
   bool tallies_read = false;
   for (size_t index = 0; index < program_.strand_count(); ++index) {
     const Strand strand = program_.strand(index);
     tallies_read = tallies_read || std::ranges::any_of(strand.code, may_read_tallies);
     VotingStrand parts(strand);
     LaneCode code;
-    if (!tallies_read && code.compile(parts.code) && code.steps() + parts.vote_steps <= steps) {
+    if (code.compile(parts.code) && !tallies_read && code.steps() + parts.vote_steps <= steps) {
       voters.push_back({std::move(code), std::move(parts.votes)});
+    } else if (code.steps() >= kShortestHead && code.steps() <= steps) {
+      interpreted_.push_back({index, heads_.size()});
+      heads_.push_back(std::move(code));
     } else {
-      interpreted_.push_back(index);
+      interpreted_.push_back({index, std::nullopt});
     }
   }
   poll_ = Poll(std::move(voters));
 }
 
+void LaneExecutor::run_lanes(LaneBlock block, Workspace& workspace) const {
+  workspace.tallies.assign(poll_.tally_count() * kLanes, 0);
+  poll_.count(block, workspace.tallies.data());
+  workspace.accumulators.resize(heads_.size() * kLanes);
+  for (size_t i = 0; i < heads_.size(); ++i)
+    heads_[i].run(block, &workspace.accumulators[i * kLanes]);
+}
+
+ByteView LaneExecutor::finish_lane(size_t lane, ByteView input, Workspace& workspace) const {
+  Interpreter& interpreter = workspace.interpreter;
+  interpreter.start(program_, {&input, 1}, budget_);
+  for (size_t tally = 0; tally < poll_.tally_count(); ++tally) {
+    interpreter.tallies()[tally] = workspace.tallies[tally * kLanes + lane];
+  }
+  for (const auto& [strand, head] : interpreted_) {
+    HeadStart start;
+    if (head) {
+      const LaneCode& code = heads_[*head];
+      start = {code.instructions(), code.steps(), code.cursor(),
+               workspace.accumulators[*head * kLanes + lane]};
+    }
+    interpreter.run_strand(strand, start);
+  }
+  return interpreter.finish();
+}
+
 void LaneExecutor::run(std::span<const uint8_t* const> examples, size_t width, Workers& workers,
                        const Receiver& receive) const {
-  std::vector<std::optional<Scratch>> scratches(workers.count());
+  std::vector<Workspace> workspaces(workers.count());
+  std::vector<LaneBlocks> blocks(workers.count(), LaneBlocks(width));
   workers.for_each(divide_rounding_up(examples.size(), kLanes), [&](size_t index, size_t worker) {
-    if (!scratches[worker]) scratches[worker] = Scratch{LaneBlocks(width, 1), {}, {}};
-    auto& [block, tallies, interpreter] = *scratches[worker];
     const auto lanes = lanes_of(examples, index);
-    tallies.resize(poll_.tally_count() * kLanes);
-    if (!tallies.empty()) {
-      std::ranges::fill(tallies, 0);
-      block.fill(0, lanes);
-      poll_.count(block[0], tallies.data());
-    }
+    Workspace& workspace = workspaces[worker];
+    blocks[worker].resize(1);
+    blocks[worker].fill(0, lanes);
+    run_lanes(blocks[worker][0], workspace);
     for (size_t lane = 0; lane < lanes.size(); ++lane) {
-      const ByteView input(lanes[lane], width);
-      interpreter.start(program_, {&input, 1}, budget_);
-      for (size_t tally = 0; tally < poll_.tally_count(); ++tally) {
-        interpreter.tallies()[tally] = tallies[tally * kLanes + lane];
-      }
-      for (const size_t strand : interpreted_) interpreter.run_strand(strand);
-      receive(index * kLanes + lane, interpreter.finish(), interpreter.tallies());
+      const ByteView output = finish_lane(lane, {lanes[lane], width}, workspace);
+      receive(index * kLanes + lane, output, workspace.interpreter.tallies());
     }
   });
 }

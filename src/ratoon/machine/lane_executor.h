@@ -8,25 +8,44 @@
 
 namespace ratoon {
 
-// Runs one program on many inputs of one size, with exactly the interpreter's results. Strands
-// that lanes can take run on blocks of examples; the interpreter runs the rest, example by example.
+// Runs one program on many inputs of one size, with exactly the interpreter's results. What lanes
+// can take runs on blocks of examples; the interpreter runs the rest, example by example.
 class LaneExecutor {
  public:
   // Called once for each example, from any thread.
   using Receiver = std::function<void(size_t example, ByteView output, const Tallies& tallies)>;
+
+  // One thread's memory, which any executor can use.
+  struct Workspace {
+    Buffer<int32_t> tallies;
+    Buffer<uint8_t> accumulators;
+    Interpreter interpreter;
+  };
 
   explicit LaneExecutor(ByteView bytecode, Budget budget = {});
 
   void run(std::span<const uint8_t* const> examples, size_t width, Workers& workers,
            const Receiver& receive) const;
 
+  // The same in two stages, for a caller that keeps its own blocks: first the lanes' part, then
+  // the interpreter's for any lane, given that lane's input. The output lasts until the next call.
+  void run_lanes(LaneBlock block, Workspace& workspace) const;
+  ByteView finish_lane(size_t lane, ByteView input, Workspace& workspace) const;
+
+  // How many strands need no interpreter at all.
   size_t strands_in_lanes() const { return program_.strand_count() - interpreted_.size(); }
 
  private:
+  struct Interpreted {
+    size_t strand;
+    std::optional<size_t> head;  // Its first instructions, if lanes run them.
+  };
+
   Program program_;
   Budget budget_;
   Poll poll_;
-  std::vector<size_t> interpreted_;
+  std::vector<LaneCode> heads_;
+  std::vector<Interpreted> interpreted_;
 };
 
 }  // namespace ratoon

@@ -24,6 +24,7 @@ constexpr size_t kVectors = 4;
 constexpr size_t kPasses = HWY_TARGET == HWY_EMU128 ? 1 : kVectorLanes == 64 ? 5 : 3;
 
 HWY_INLINE V Invert(V a) { return hn::Not(a); }
+HWY_INLINE V WrappedAdd(V a, V b) { return hn::Add(a, b); }
 HWY_INLINE V Distance(V a, V b) { return hn::Or(hn::SaturatedSub(a, b), hn::SaturatedSub(b, a)); }
 HWY_INLINE V KeepIfAtLeast(V a, V left, V right) {
   return hn::IfThenElseZero(hn::Eq(hn::Max(left, right), left), a);

@@ -99,6 +99,8 @@ consteval std::array<Form, kOperandFlag> make_forms() {
   sourced(0x69, Op::kDiv, "div");
   sourced(0x6C, Op::kMod, "mod");
   plain(0x6F, Op::kNegate, "negate");
+  plain(0x70, Op::kSum, "sum", kUnsigned, kSigned);
+  plain(0x71, Op::kArgmax, "argmax");
   return forms;
 }
 

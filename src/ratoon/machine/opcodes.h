@@ -24,9 +24,9 @@ inline constexpr size_t kTallyCount = 256;
 enum class Op : uint8_t {
   kReserved, kNop,
   kEnd, kDone, kElse, kHalt, kExec,
-  kWhile, kTimes, kEach, kScan, kRepeat, kHighest, kLowest, kTotal,
+  kWhile, kTimes, kEach, kScan, kRepeat, kHighest, kLowest, kTotal, kSum,
   kIfEqual, kIfUnequal, kIfLess, kIfGreater, kIfIn, kIfRange, kIfLast,
-  kSeek, kMove, kJump, kPosition, kLength, kCells, kReverse,
+  kSeek, kMove, kJump, kPosition, kLength, kArgmax, kCells, kReverse,
   kInput, kBind, kCode, kOwn, kTallies,
   kEmit, kSay, kPrint, kCopy, kDrop, kPoke, kOutput, kAim, kVote,
   kStore, kSwap, kCount, kGather,
@@ -73,8 +73,9 @@ extern const std::array<Form, kOperandFlag> kForms;
 // Null if the operation does not take that source.
 const Form* find_form(Op op, Source source);
 
-constexpr bool is_pool(Op op) { return op >= Op::kHighest && op <= Op::kTotal; }
-constexpr bool is_loop(Op op) { return op >= Op::kWhile && op <= Op::kTotal; }
+constexpr bool is_pool(Op op) { return op >= Op::kHighest && op <= Op::kSum; }
+constexpr bool is_loop(Op op) { return op >= Op::kWhile && op <= Op::kSum; }
 constexpr bool is_branch(Op op) { return op >= Op::kIfEqual && op <= Op::kIfLast; }
+constexpr bool opens_block(Op op) { return is_loop(op) || is_branch(op); }
 
 }  // namespace ratoon

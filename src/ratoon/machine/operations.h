@@ -35,10 +35,11 @@
   X(kNegate, Sub(0, a))
 
 // How a pooling loop folds the result of a pass, `s`, into that of the passes before, `a`.
-#define RATOON_POOLS(X)  \
-  X(kHighest, Max(a, s)) \
-  X(kLowest, Min(a, s))  \
-  X(kTotal, SaturatedAdd(a, s))
+#define RATOON_POOLS(X)         \
+  X(kHighest, Max(a, s))        \
+  X(kLowest, Min(a, s))         \
+  X(kTotal, SaturatedAdd(a, s)) \
+  X(kSum, WrappedAdd(a, s))
 
 // The primitives on the machine's own values: signed 64-bit integers that wrap around.
 namespace ratoon::scalar {
@@ -59,6 +60,7 @@ constexpr Value Xor(Value a, Value b) { return a ^ b; }
 constexpr Value Invert(Value a) { return Sub(255, a); }
 constexpr Value ClampToByte(Exact a) { return static_cast<Value>(std::clamp<Exact>(a, 0, 255)); }
 constexpr Value SaturatedAdd(Value a, Value b) { return ClampToByte(Exact{a} + b); }
+constexpr Value WrappedAdd(Value a, Value b) { return Add(a, b) & 255; }
 constexpr Value SaturatedSub(Value a, Value b) { return ClampToByte(Exact{a} - b); }
 constexpr Value AverageRound(Value a, Value b) {
   return static_cast<Value>((Exact{a} + b + 1) >> 1);

@@ -24,7 +24,7 @@ class BlockResolver {
         open_ = std::exchange(at(open_).jump, size() + 1);
         return open(instruction);
       default:
-        if (is_loop(instruction.op) || is_branch(instruction.op)) return open(instruction);
+        if (opens_block(instruction.op)) return open(instruction);
         code_.push_back(instruction);
     }
   }
@@ -46,7 +46,7 @@ class BlockResolver {
 
   void close() {
     if (open_ == kNone) return;
-    if (is_loop(at(open_).op)) code_.push_back({.op = Op::kEnd, .jump = open_});
+    code_.push_back({.op = Op::kEnd, .jump = open_});
     open_ = std::exchange(at(open_).jump, size());
   }
 

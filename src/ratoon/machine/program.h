@@ -10,8 +10,8 @@ namespace ratoon {
 inline constexpr size_t kMaxProgramBytes = size_t{1} << 24;
 
 // Appends a strand's instructions to `code` with their blocks resolved, and jumps counted from the
-// strand's first instruction. No-ops are left out. Every loop gets exactly one `end` and a branch
-// gets none, however the block was closed.
+// strand's first instruction. No-ops are left out, and every block gets exactly one `end`,
+// however it was closed.
 void decode_strand(ByteView strand, std::vector<Instruction>& code);
 
 struct Strand {

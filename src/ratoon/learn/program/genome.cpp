@@ -24,19 +24,10 @@ Bytes bias_strand(std::span<const int64_t> biases) {
 }
 
 Bytes final_strand(size_t class_count) {
-  constexpr int32_t kHighest = 0, kWinner = 1;  // Registers.
-  const Instruction code[] = {{Op::kOutput},
-                              {.op = Op::kTallies, .a = static_cast<int32_t>(class_count)},
-                              {Op::kLoad, Source::kCell, 0},
-                              {.op = Op::kStore, .a = kHighest},
-                              {Op::kEach},
-                              {Op::kIfGreater, Source::kRegister, kHighest},
-                              {.op = Op::kStore, .a = kHighest},
-                              {Op::kPosition},
-                              {.op = Op::kStore, .a = kWinner},
-                              {Op::kDone},
-                              {Op::kLoad, Source::kRegister, kWinner},
-                              {Op::kEmit}};
+  const Instruction code[] = {{.op = Op::kTallies, .a = static_cast<int32_t>(class_count)},
+                              {Op::kArgmax},
+                              {Op::kEmit},
+                              {Op::kOutput}};
   Bytes strand;
   write_list(Op::kSay, std::array<int32_t, 2>{kMagicNumber[0], kMagicNumber[1]}, strand);
   for (const Instruction& instruction : code) write_instruction(instruction, strand);
