@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ratoon/learn/program/tune.h"
-
 namespace ratoon {
 namespace {
 
@@ -24,8 +22,7 @@ void Batch::find_close_duels(const Standings& standings, std::span<const int64_t
   close_.resize(standings.blocks_in_play());
   close_before_.resize(close_.size() + 1);
   for (const double margins : kCloseLeads) {
-    const auto close_lead =
-        static_cast<int64_t>((margins + TUNE(SLACK, 0)) * kMargin * kTallyPointsPerUnit);
+    const auto close_lead = static_cast<int64_t>(margins * kMargin * kTallyPointsPerUnit);
     workers.for_each(close_.size(), [&](size_t block, size_t /*worker*/) {
       const int32_t* tallies = standings.tallies(block);
       const auto labels = standings.labels(block);

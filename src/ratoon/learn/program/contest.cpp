@@ -4,10 +4,13 @@
 #include <bit>
 #include <cmath>
 
-#include "ratoon/learn/program/tune.h"
-
 namespace ratoon {
 namespace {
+
+constexpr int kNewSensors = 30;
+constexpr int kBallotsPerNewSensor = 6;
+constexpr int kRounds = 2;
+constexpr int kSensorMutantsPerRound = 20;
 
 int rounded_mean(int64_t sum, size_t count) {
   return static_cast<int>(std::lround(static_cast<double>(sum) / static_cast<double>(count)));
@@ -29,8 +32,8 @@ double Prices::of(const Sensor& sensor, const Weights& weights) const {
   int squares = 0;
   for (const int weight : weights) squares += weight * weight;
   if (squares == 0) return 0;
-  return instruction * static_cast<double>(sensor.length) + pass * (sensor.passes() - 1) +
-         squared_weight * squares;
+  return instruction * static_cast<double>(sensor.length) +
+         pass * (std::max(sensor.passes(), fewest_passes) - 1) + squared_weight * squares;
 }
 
 size_t Contest::block_at(size_t turn) const {
@@ -40,8 +43,7 @@ size_t Contest::block_at(size_t turn) const {
 
 void Contest::prepare(Reader& reader) {
   reader.sensor.write(code_);
-  // Only a user's strand can reach too far for lanes, and its mutants then read nothing.
-  if (!reader.code.compile(code_)) reader.code.compile({});
+  reader.runs = reader.code.compile(code_);
   reader.readings.resize(losses_.size() * kLanes);
   reader.blocks_read = 0;
 }
@@ -79,6 +81,7 @@ void Contest::seat(const Voter& voter) {
 // 4 or more blocks. Most are gone after the first.
 bool Contest::race(Reader& reader, const Ballot& ballot, bool may_drop_out) {
   ++mutants_;
+  if (!reader.runs) return false;
   const size_t blocks = losses_.size();
   const double price = rules_->prices.of(reader.sensor, ballot.weights);
   const double price_per_block = (price - price_) / static_cast<double>(blocks);
@@ -97,7 +100,7 @@ bool Contest::race(Reader& reader, const Ballot& ballot, bool may_drop_out) {
   ballot_ = ballot;
   price_ = price;
   // The winner got lucky on the first blocks, which would count against its own mutants.
-  first_block_ = block_at(std::min<size_t>(blocks, TUNE(ROT, 2)));
+  first_block_ = block_at(std::min<size_t>(blocks, 2));
   if (&reader != &holder_) {
     std::swap(holder_, reader);
     sensor_changed_ = true;
@@ -106,14 +109,14 @@ bool Contest::race(Reader& reader, const Ballot& ballot, bool may_drop_out) {
 }
 
 void Contest::fill_vacancy(Variation& variation) {
-  for (int birth = 0; birth < TUNE(BIRTH, 30); ++birth) {
+  for (int birth = 0; birth < kNewSensors; ++birth) {
     challenger_.sensor = variation.new_sensor();
     prepare(challenger_);
     read_up_to(challenger_, 1);
     Ballot ballot{{}, rounded_mean(sum_of_readings(challenger_.at(block_at(0))), kLanes)};
     // Readings cost far more than votes, so each sensor gets several ballots.
     Reader* reader = &challenger_;
-    for (int attempt = 0; attempt < TUNE(BALLOTS, 6); ++attempt) {
+    for (int attempt = 0; attempt < kBallotsPerNewSensor; ++attempt) {
       Ballot trial = ballot;
       variation.redraw(trial.weights, rules_->group.count);
       if (!race(*reader, trial)) continue;
@@ -185,9 +188,9 @@ void Contest::run(const Rules& rules, ByteView strand, Random& random, Proposal&
   const auto is_vacant = [&] { return ballot_.weights == Weights{}; };
   if (!is_vacant()) race(holder_, {}, false);  // Does the voter still earn its price?
   if (is_vacant()) fill_vacancy(variation);
-  for (int round = 0; round < TUNE(ROUNDS, 2) && !is_vacant(); ++round) {
-    for (size_t i = 0; i < rules.group.count * TUNE(WL, 1.5); ++i) try_weights(variation, random);
-    for (int i = 0; i < TUNE(LAM, 20); ++i) try_sensor(variation);
+  for (int round = 0; round < kRounds && !is_vacant(); ++round) {
+    for (size_t i = 0; i < rules.group.count * 3 / 2; ++i) try_weights(variation, random);
+    for (int i = 0; i < kSensorMutantsPerRound; ++i) try_sensor(variation);
   }
 
   proposal.mutants = mutants_;

@@ -8,6 +8,7 @@ namespace ratoon {
 // What a voter must earn to stay, in the batch's loss. It holds back size and overfitting.
 struct Prices {
   double instruction, pass, squared_weight;
+  int fewest_passes;  // Fewer cost the same, or sensors without loops would crowd out the rest.
 
   double of(const Sensor& sensor, const Weights& weights) const;
 };
@@ -44,6 +45,7 @@ class alignas(64) Contest {
   struct Reader {
     Sensor sensor;
     LaneCode code;
+    bool runs = true;  // Only a mutant of a user's strand can reach too far for lanes.
     Buffer<uint8_t> readings;
     size_t blocks_read = 0;  // Counted from first_block_.
 

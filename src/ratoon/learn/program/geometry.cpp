@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ratoon/learn/program/tune.h"
-
 namespace ratoon {
 namespace {
 
@@ -14,6 +12,10 @@ constexpr size_t kSampledExamples = 256;
 constexpr size_t kPairBudget = size_t{1} << 26;
 // An axis needs this likeness, which is far above sampling noise, and half that of the one before.
 constexpr float kMinLikeness = 0.2F;
+// A new strand's loops cover this share of the input. Where that would take more passes than this,
+// they take longer steps instead.
+constexpr double kPatchShare = 1.0 / 32;
+constexpr double kMaxPatchPasses = 25;
 
 // For each distance, the correlation between bytes that far apart, estimated on a sample.
 std::vector<float> likeness_by_distance(const Examples& examples, Random& random) {
@@ -77,13 +79,11 @@ Geometry find_geometry(const Examples& examples, Random& random) {
   geometry.axes = find_axes(likeness_by_distance(examples, random));
   if (geometry.axes.empty()) return geometry;
 
-  // A new strand's loops cover about a thirtieth of the input: with more passes on a small input,
-  // and with longer steps on a large one.
   const auto along_one_axis = [&](double count) {
     return std::max(
         1, static_cast<int>(std::lround(geometry.axes.size() > 1 ? std::sqrt(count) : count)));
   };
-  const double area = geometry.width / TUNE(AREADIV, 32), passes = std::min(area, TUNE(MAXP, 25));
+  const double area = geometry.width * kPatchShare, passes = std::min(area, kMaxPatchPasses);
   geometry.passes = along_one_axis(passes);
   geometry.grain = along_one_axis(area / passes);
   return geometry;

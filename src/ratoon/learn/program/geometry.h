@@ -16,6 +16,8 @@ struct Geometry {
   int grain = 1;
   // A new strand's loops make this many passes along each of up to two axes.
   int passes = 1;
+
+  int passes_in_all() const { return axes.size() > 1 ? passes * passes : passes; }
 };
 
 Geometry find_geometry(const Examples& examples, Random& random);

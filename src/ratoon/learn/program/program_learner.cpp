@@ -5,7 +5,6 @@
 
 #include "ratoon/learn/program/contest.h"
 #include "ratoon/learn/program/genome.h"
-#include "ratoon/learn/program/tune.h"
 
 namespace ratoon {
 namespace {
@@ -14,16 +13,18 @@ namespace {
 // problem and a long run on a large one, without either knowing its budget.
 struct Schedule {
   explicit Schedule(size_t contests_per_flock) {
-    const auto age = static_cast<double>(contests_per_flock);
-    voters = TUNE(S0, 64) + TUNE(GROW, 20) * std::pow(age, TUNE(GEXP, 0.5));
-    examples = TUNE(E0, 4096) + TUNE(EG, 16) * age;
-    batch_blocks = std::min(TUNE(B0, 8) + TUNE(BG, 0.4) * std::sqrt(age), TUNE(BMAX, 128));
-    contests = std::min(TUNE(P0, 32) + TUNE(PG, 1.0) * std::sqrt(age), TUNE(PMAX, 256));
-    side_by_side = std::min(TUNE(K0, 8) + TUNE(KG, 0.2) * std::sqrt(age), TUNE(KMAX, 64));
+    const double root = std::sqrt(static_cast<double>(contests_per_flock));
+    voters = 64 + kVotersPerRoot * root;
+    examples = 4096 + 16 * contests_per_flock;
+    batch_blocks = std::min(8 + 0.5 * root, 192.0);
+    contests = std::min(32 + root, 256.0);
+    side_by_side = std::min(8 + 0.2 * root, 64.0);
   }
 
-  // The age at which a flock reaches this size.
-  static size_t age_with(size_t voter_count) { return std::pow(voter_count / TUNE(GROW, 20), 2); }
+  // How many contests a flock has had by the time that it may be this large.
+  static size_t age_with(size_t voter_count) { return std::pow(voter_count / kVotersPerRoot, 2); }
+
+  static constexpr double kVotersPerRoot = 20;
 
   size_t voters;        // The most that a flock may have.
   size_t examples;      // How many training examples are in play.
@@ -70,9 +71,6 @@ class ProgramLearner final : public Learner {
                        Schedule::age_with(genome_.voter_count() / genome_.flocks.size())) {
     Random random(task.seed, "geometry");
     geometry_ = find_geometry(task.training, random);
-    if (TUNE(V, 0))
-      fmt::print(stderr, "axes {} grain {} passes {}\n", fmt::join(geometry_.axes, " "),
-                 geometry_.grain, geometry_.passes);
     validation_.admit(validation_.block_count(), genome_.voting_strands(), workers);
   }
 
@@ -131,13 +129,17 @@ class ProgramLearner final : public Learner {
     return std::max<size_t>(1, examples / kLanes);
   }
 
-  // The more loss is left in a duel, the more a mutant can gain by luck, so the higher the price.
+  // In squared margins over all close duels. The more loss is left in a duel, the more a mutant
+  // can gain by luck, so the higher the prices. On very few examples no voter could earn them, so
+  // there they shrink with the data.
   Prices prices() const {
-    const double unit = batch_.coverage() * kMargin * kMargin;
-    const double instruction =
-        size_price_ * unit * (TUNE(C0, 0.003) + TUNE(COST, 0.25) * batch_.mean_loss());
-    return {instruction, TUNE(AC, 0.1) * instruction,
-            unit * (TUNE(L2, 0.002) + TUNE(L2L, 0.02) * batch_.mean_loss())};
+    const double scarcity = std::min(1.0, static_cast<double>(task_.training.size()) / 1000);
+    const double unit = scarcity * batch_.coverage() * kMargin * kMargin;
+    const double instruction = size_price_ * unit * (0.003 + 0.12 * batch_.mean_loss());
+    return {.instruction = instruction,
+            .pass = instruction / 10,
+            .squared_weight = unit * (0.002 + 0.01 * batch_.mean_loss()),
+            .fewest_passes = geometry_.passes_in_all()};
   }
 
   static std::vector<Sensor> draw_donors(const Genome::Flock& flock, Random& random) {
@@ -152,10 +154,8 @@ class ProgramLearner final : public Learner {
                                    Random& random) const {
     const size_t size = flock.voters.size();
     const size_t most = std::min(schedule.voters, Genome::kMaxVoters / genome_.flocks.size());
-    const size_t vacancies =
-        std::min<size_t>(most - std::min(most, size),
-                         std::max<size_t>(schedule.contests * TUNE(VAC, 0.33),
-                                          schedule.contests - std::min(size, schedule.contests)));
+    const size_t places = schedule.contests - std::min(size, 2 * schedule.contests / 3);
+    const size_t vacancies = std::min(places, most - std::min(most, size));
     std::vector<Bytes> entrants(vacancies);
     while (entrants.size() < schedule.contests && !flock.voters.empty()) {
       entrants.push_back(std::move(flock.voters.front()));

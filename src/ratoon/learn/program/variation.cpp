@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ratoon/learn/program/tune.h"
-
 namespace ratoon {
 namespace {
 
@@ -26,6 +24,9 @@ constexpr Instruction kOperations[] = {{Op::kMin, Source::kCell},
                                        {Op::kKeepAtLeast, Source::kCell},
                                        {Op::kKeepAtMost, Source::kCell}};
 
+// A few new sensors get no loops, for labels that hang on single bytes.
+constexpr size_t kLooplessOneIn = 16;
+
 bool has_threshold(const Instruction& in) {
   return in.op >= Op::kKeepAtLeast && in.op <= Op::kKeepEqual;
 }
@@ -33,8 +34,7 @@ bool has_threshold(const Instruction& in) {
 int32_t as_offset(int64_t value) { return std::clamp<int64_t>(value, kMinSigned, kMaxSigned); }
 
 int8_t as_weight(double value) {
-  return static_cast<int8_t>(
-      std::clamp<double>(value, -TUNE(WMAX, kMaxWeight), TUNE(WMAX, kMaxWeight)));
+  return static_cast<int8_t>(std::clamp<double>(value, -kMaxWeight, kMaxWeight));
 }
 
 }  // namespace
@@ -57,25 +57,27 @@ int Variation::stride() {
 // Mostly near the sensor's start or a cell that it already reads; sometimes anywhere.
 int Variation::offset(const Sensor& sensor) {
   const size_t rarity =
-      geometry_.axes.empty() ? 1 : std::max<size_t>(2, geometry_.passes * TUNE(FAR, 4));
+      geometry_.axes.empty() ? 1 : 4 * std::min(sensor.passes(), geometry_.passes);
   if (random_.one_in(rarity))
     return as_offset(random_.between(0, geometry_.width - 1) - sensor.start);
-  if (sensor.length == 0 || random_.one_in(2)) return step(TUNE(GEO, 2));
+  if (sensor.length == 0 || random_.one_in(2)) return step(2);
   return as_offset(sensor.slots[random_.below(sensor.length)].a + step(random_.between(1, 2)));
 }
 
 Op Variation::pool() {
-  if (!donors_.empty() && random_.uniform() < TUNE(POOLB, 0.5)) return random_.pick(donors_).pool;
+  if (!donors_.empty() && random_.one_in(2)) return random_.pick(donors_).pool;
   return random_.one_in(2) ? Op::kHighest : Op::kTotal;
 }
 
 Instruction Variation::instruction(const Sensor& sensor) {
-  // Borrowing makes the operations that do well on this data more common.
-  Instruction in = kOperations[random_.below(TUNE(NOPS, 16))];
-  if (!donors_.empty() && random_.uniform() < TUNE(BORROW, 0.5)) {
-    const auto body = random_.pick(donors_).body();
-    in = random_.pick(body);
-  }
+  Instruction in;
+  do {
+    // Borrowing makes the operations that do well on this data more common.
+    const bool borrows = !donors_.empty() && random_.one_in(2);
+    const auto choices = borrows ? random_.pick(donors_).body() : kOperations;
+    in = random_.pick(choices);
+    // Thresholds suit single columns. Under a loop they fit noise.
+  } while (has_threshold(in) && sensor.passes() > 2);
   if (in.source == Source::kCell || in.source == Source::kRise) in.a = offset(sensor);
   if (in.source == Source::kRise) {
     in.b = geometry_.axes.empty() ? offset(sensor) : as_offset(in.a + step(random_.between(1, 2)));
@@ -136,27 +138,18 @@ void Variation::add_loops(Sensor& sensor) {
   }
 }
 
-// One-point crossover of the body with a donor's.
-void Variation::cross(Sensor& sensor) {
-  const auto other = random_.pick(donors_).body();
-  sensor.length = random_.between(1, static_cast<int>(sensor.length));
-  for (const Instruction& in : other.subspan(random_.below(other.size()))) {
-    if (sensor.length < Sensor::kMaxBody) sensor.insert(sensor.length, in);
-  }
-}
-
 Sensor Variation::new_sensor() {
   Sensor sensor;
-  if (!donors_.empty() && !random_.one_in(TUNE(FRESH, 4))) {
+  if (!donors_.empty() && !random_.one_in(4)) {
     sensor = random_.pick(donors_);
-    if (random_.one_in(2)) move_start(sensor, step(TUNE(SHIFT, 3)));
+    if (random_.one_in(2)) move_start(sensor, step(3));
     mutate(sensor);
     return sensor;
   }
   sensor.start = random_.between(0, geometry_.width - 1);
   sensor.pool = pool();
-  if (!geometry_.axes.empty() && !(random_.uniform() < TUNE(FREE, 0))) add_loops(sensor);
-  for (int left = random_.between(TUNE(N0, 2), TUNE(N1, 3)); left > 0; --left) {
+  if (!geometry_.axes.empty() && !random_.one_in(kLooplessOneIn)) add_loops(sensor);
+  for (int left = random_.between(2, 3); left > 0; --left) {
     sensor.insert(sensor.length, instruction(sensor));
   }
   return sensor;
@@ -164,10 +157,6 @@ Sensor Variation::new_sensor() {
 
 void Variation::mutate(Sensor& sensor) {
   do {
-    if (!donors_.empty() && random_.uniform() < TUNE(XO, 0)) {
-      cross(sensor);
-      continue;
-    }
     switch (random_.below(12)) {
       case 0:
       case 1:
@@ -181,20 +170,12 @@ void Variation::mutate(Sensor& sensor) {
         if (sensor.length > 1) sensor.erase(random_.below(sensor.length));
         break;
       case 4:
-      case 5: change_operand(sensor); break;
-      case 6: change_operation(sensor); break;
-      case 7: move_start(sensor, step(random_.between(1, 2))); break;
-      case 8:
-      case 9: change_count(sensor); break;
-      case 10: {
-        if (!TUNE(STRIDE, 0)) {
-          change_operand(sensor);
-          break;
-        }
-        Sensor::Loop& loop = random_.pick(sensor.loops);
-        loop.stride = stride();
-        break;
-      }
+      case 5:
+      case 6: change_operand(sensor); break;
+      case 7: change_operation(sensor); break;
+      case 8: move_start(sensor, step(random_.between(1, 2))); break;
+      case 9:
+      case 10: change_count(sensor); break;
       default: sensor.pool = sensor.pool == Op::kHighest ? Op::kTotal : Op::kHighest;
     }
   } while (random_.one_in(4));
@@ -202,7 +183,7 @@ void Variation::mutate(Sensor& sensor) {
 
 void Variation::nudge(Weights& weights, size_t class_count) {
   const auto [lowest, highest] = std::ranges::minmax(weights);
-  const int largest_step = std::max<int>(TUNE(WS, 2), (highest - lowest) / TUNE(WDIV, 4));
+  const int largest_step = std::max(2, (highest - lowest) / 4);
   do {
     int8_t& weight = weights[random_.below(class_count)];
     const int sign = random_.sign();
@@ -220,7 +201,7 @@ void Variation::scale(Weights& weights) {
 void Variation::redraw(Weights& weights, size_t class_count) {
   int8_t& weight = weights[random_.below(class_count)];
   const int sign = random_.sign();
-  weight = as_weight(sign * random_.between(1, 1 << random_.between(1, TUNE(W0, 4))));
+  weight = as_weight(sign * random_.between(1, 1 << random_.between(1, 4)));
 }
 
 }  // namespace ratoon

@@ -33,7 +33,6 @@ class Variation {
   void change_operation(Sensor& sensor);
   void change_count(Sensor& sensor);
   void add_loops(Sensor& sensor);
-  void cross(Sensor& sensor);
 
   const Geometry& geometry_;
   std::span<const Sensor> donors_;
