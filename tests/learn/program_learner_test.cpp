@@ -1,0 +1,104 @@
+#include "ratoon/model/evaluation.h"
+#include "ratoon/run/train.h"
+#include "support/lanes_check.h"
+
+namespace ratoon {
+namespace {
+
+Trained evolve(const Dataset& data, size_t generations, size_t threads = 2,
+               TrainOptions options = {}) {
+  options.limits.generations = generations;
+  Workers workers(threads);
+  return train(make_task(data, nullptr, options), options, workers,
+               [](const Progress&, const Learner&) { return true; });
+}
+
+double accuracy(const Model& model, const Dataset& data) {
+  Workers workers(2);
+  return evaluate(model, match(model.schema, data), workers).confusion.accuracy();
+}
+
+TEST(ProgramLearner, LearnsFewAndManyClasses) {
+  for (const auto& [classes, generations] : {std::pair{2, 3}, {10, 6}, {40, 15}}) {
+    const Trained trained = evolve(pattern_images(1200, 12, classes, 1), generations);
+    EXPECT_GT(accuracy(trained.model, pattern_images(400, 12, classes, 2)), 0.95) << classes;
+  }
+}
+
+TEST(ProgramLearner, LearnsARuleOverUnrelatedColumns) {
+  const auto table = [](uint64_t seed) {
+    Random random(seed, "table");
+    Dataset data{"table", {9}, Buffer<uint8_t>(9 * 2000), {"no", "yes"}, {}};
+    for (uint8_t& byte : data.bytes) byte = random.below(256);
+    for (const uint8_t* row : inputs_of(data))
+      data.labels.push_back((row[1] > 100) != (row[7] > 150));
+    return data;
+  };
+  EXPECT_GT(accuracy(evolve(table(1), 20).model, table(2)), 0.96);
+}
+
+TEST(ProgramLearner, ReportsTheAccuracyOfTheProgramThatItSaves) {
+  const Dataset data = pattern_images(3000, 6, 20, 1);
+  const Trained trained = evolve(data, 4);
+  Workers workers(1);
+  const MatchedExamples validation{make_task(data, nullptr, {}).validation, {}};
+  const double measured = evaluate(trained.model, validation, workers).confusion.accuracy();
+  EXPECT_THAT(measured, AllOf(testing::Gt(0.2), testing::Lt(1)));
+  EXPECT_DOUBLE_EQ(trained.progress.best.accuracy, measured);
+}
+
+TEST(ProgramLearner, GivesTheSameBytesOnAnyThreadCountAndSimdTarget) {
+  const Dataset data = pattern_images(300, 10, 3, 1);
+  const Bytes expected = serialize(evolve(data, 3, 1).model);
+  EXPECT_EQ(serialize(evolve(data, 3, 5).model), expected);
+  on_every_simd_target([&] { EXPECT_EQ(serialize(evolve(data, 3, 2).model), expected); });
+  TrainOptions other;
+  other.seed = 1;
+  EXPECT_NE(bytecode_of(evolve(data, 3, 1, other).model, ""),
+            bytecode_of(parse_model(expected, ""), ""));
+}
+
+TEST(ProgramLearner, ItsProgramAndMutantsOfItRunAlikeInBothExecutors) {
+  const Dataset data = pattern_images(300, 12, 5, 1);
+  const Bytes bytecode = bytecode_of(evolve(data, 3).model, "");
+  ASSERT_TRUE(lanes_match_interpreter(bytecode, data.bytes, data.width(), {}));
+  Random random(0, "real mutants");
+  const ByteView few = ByteView(data.bytes).first(3 * data.width());
+  for (int i = 0; i < 150; ++i) {
+    ASSERT_TRUE(
+        lanes_match_interpreter(mutated(bytecode, random), few, data.width(), {.steps = 100000}));
+  }
+}
+
+TEST(ProgramLearner, ContinuesFromAModel) {
+  const Dataset data = pattern_images(2000, 6, 16, 1);
+  const Trained first = evolve(data, 2);
+  const Scratch scratch;
+  TrainOptions options;
+  options.seed = 5;
+  options.program.start_from = scratch.write("first", serialize(first.model));
+  EXPECT_EQ(bytecode_of(evolve(data, 0, 2, options).model, ""), bytecode_of(first.model, ""));
+  EXPECT_LT(evolve(data, 2, 2, options).progress.best.loss, first.progress.best.loss);
+  EXPECT_THAT(input_error([&] { evolve(pattern_images(50, 5, 16, 1), 1, 1, options); }),
+              HasSubstr("first: the model takes examples of 6x6"));
+  EXPECT_THAT(input_error([&] { evolve(pattern_images(50, 6, 2, 1), 1, 1, options); }),
+              HasSubstr("the model's classes are"));
+}
+
+TEST(ProgramLearner, AHigherPriceGivesASmallerProgram) {
+  const Dataset data = pattern_images(600, 8, 4, 1);
+  TrainOptions dear;
+  dear.program.size_price = 300;
+  EXPECT_LT(2 * bytecode_of(evolve(data, 8, 2, dear).model, "").size(),
+            bytecode_of(evolve(data, 8).model, "").size());
+}
+
+TEST(ProgramLearner, CopesWithTwoExamplesOfOneByte) {
+  Dataset data{"tiny", {1}, Buffer<uint8_t>(2, 0), {"0", "1"}, {0, 1}};
+  EXPECT_EQ(accuracy(evolve(data, 5).model, data), 0.5);  // They cannot be told apart.
+  data.bytes[1] = 200;
+  EXPECT_EQ(accuracy(evolve(data, 5).model, data), 1);
+}
+
+}  // namespace
+}  // namespace ratoon

@@ -1,0 +1,99 @@
+#include "ratoon/run/loop.h"
+
+#include "ratoon/run/recipe.h"
+#include "ratoon/run/train.h"
+#include "support/support.h"
+
+namespace ratoon {
+namespace {
+
+// Its validation loss is a given function of the generation, and its candidate is the generation.
+class ScriptedLearner final : public Learner {
+ public:
+  explicit ScriptedLearner(std::function<double(int)> loss) : loss_(std::move(loss)) {}
+
+  void step(std::optional<double> spent) override {
+    ++generation_;
+    shares.push_back(spent);
+  }
+  Score validate() override { return {loss_(generation_), 0}; }
+  Classifier candidate() const override { return ProgramClassifier{Bytes(generation_)}; }
+  size_t evaluations() const override { return 10 * static_cast<size_t>(generation_); }
+  std::vector<Figure> figures() const override { return {}; }
+  size_t patience() const override { return 5; }
+
+  std::vector<std::optional<double>> shares;
+
+ private:
+  std::function<double(int)> loss_;
+  int generation_ = 0;
+};
+
+Outcome run(Learner& learner, const Limits& limits, size_t interrupt_at = 1'000'000) {
+  return run_generations(learner, limits, Clock::now(),
+                         [&](const Progress& progress, const Learner&) {
+                           return progress.generations < interrupt_at;
+                         });
+}
+
+size_t chosen_generation(const Outcome& outcome) {
+  return std::get<ProgramClassifier>(outcome.best).bytecode.size();
+}
+
+double ever_better(int generation) { return 1000.0 / (generation + 1); }
+
+TEST(Loop, StopsAtTheFirstLimitAndTellsTheLearnerHowMuchIsSpent) {
+  ScriptedLearner learner(ever_better);
+  const Outcome outcome = run(learner, {.time = Seconds(1e9), .generations = 9, .evaluations = 40});
+  EXPECT_EQ(outcome.ending, Ending::kLimit);
+  EXPECT_EQ(outcome.progress.generations, 4);
+  EXPECT_NEAR(*learner.shares.front(), 0, 1e-3);
+  EXPECT_EQ(learner.shares.back(), 0.75);
+}
+
+TEST(Loop, KeepsTheBestCandidateAndStopsWhenNoneIsBetter) {
+  ScriptedLearner learner([](int generation) { return std::abs(generation - 7); });
+  const Outcome outcome = run(learner, {});
+  EXPECT_EQ(outcome.ending, Ending::kNoImprovement);
+  EXPECT_EQ(chosen_generation(outcome), 7);
+  EXPECT_EQ(outcome.progress.generations, 7 + 5);
+}
+
+TEST(Loop, ValidatesTheLastGenerationHoweverItEnds) {
+  ScriptedLearner limited(ever_better), interrupted(ever_better);
+  EXPECT_EQ(chosen_generation(run(limited, {.time = {}, .generations = 501, .evaluations = {}})),
+            501);
+  const Outcome outcome = run(interrupted, {}, 333);
+  EXPECT_EQ(outcome.ending, Ending::kInterrupted);
+  EXPECT_EQ(chosen_generation(outcome), 333);
+}
+
+class Recipe : public testing::Test {
+ protected:
+  Recipe() { options.declare(table); }
+
+  std::string error_in(std::string_view text) {
+    return input_error([&] { apply_recipe_text(text, "folder/r.toml", table); });
+  }
+
+  TrainOptions options;
+  OptionTable table;
+};
+
+TEST_F(Recipe, SetsOptionsAndFindsPathsFromItsFolder) {
+  ASSERT_EQ(error_in("seed = 4\ntime = '2m'\nsize_price = 2.5\nstart-from = 'a.bin'"), "no error");
+  EXPECT_EQ(options.seed, 4);
+  EXPECT_EQ(options.limits.time, Seconds(120));
+  EXPECT_EQ(options.program.size_price, 2.5);
+  EXPECT_EQ(options.program.start_from, "folder/a.bin");
+}
+
+TEST_F(Recipe, NamesThePlaceOfAFault) {
+  EXPECT_THAT(error_in("\nsede = 1"), HasSubstr("r.toml:2:1: there is no option 'sede'"));
+  EXPECT_THAT(error_in("seed = -1"), HasSubstr("r.toml:1:1: seed is '-1'"));
+  EXPECT_THAT(error_in("seed = "), HasSubstr("r.toml:1:"));
+  EXPECT_THAT(error_in("[seed]\na = 1"), HasSubstr("only text, numbers"));
+}
+
+}  // namespace
+}  // namespace ratoon
