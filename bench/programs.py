@@ -1,0 +1,163 @@
+"""Measures the program learner beside its peers, and prints Markdown tables.
+
+pip install -r bench/requirements.txt
+./run --version
+python bench/programs.py MNIST_FOLDER [accuracy] [race] [threads] [memory]
+"""
+
+import argparse
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+
+from common import (
+    BINARY,
+    FASHION,
+    THREADS,
+    Images,
+    print_hardware,
+    print_table,
+    ratoon,
+    train,
+    write_idx,
+)
+from peers import BoostedTrees, Curve, train_cnn
+
+
+class Benchmark:
+    def __init__(self, mnist: Path, scratch: Path, seeds: int) -> None:
+        self.mnist, self.scratch, self.seeds = mnist, scratch, range(seeds)
+        self.model = scratch / "model"
+
+    def test_accuracy(self, data: Path, seconds: float) -> list[float]:
+        runs = (
+            train(data, self.model, "--time", seconds, "--seed", seed, "--test", data)
+            for seed in self.seeds
+        )
+        return [run["test"]["accuracy"] for run in runs]
+
+    def accuracy(self) -> None:
+        """Test accuracy at fixed budgets, beside the CNN's."""
+
+        def rows() -> Iterator[list[str]]:
+            for name, data in [("MNIST", self.mnist), ("Fashion-MNIST", FASHION)]:
+                cnn = train_cnn(Images.read(data), 60)
+                for seconds in [10, 30, 60]:
+                    scores = self.test_accuracy(data, seconds)
+                    yield [
+                        name,
+                        f"{seconds} s",
+                        f"{median(scores):.2%}",
+                        f"{min(scores):.2%} to {max(scores):.2%}",
+                        f"{self.model.stat().st_size / 1000:.0f} kB",
+                        f"{cnn.accuracy_at(seconds):.2%}",
+                    ]
+
+        print_table(["data", "time", "Ratoon", "range", "model", "CNN"], rows())
+
+    def race(self) -> None:
+        """Time to an accuracy on MNIST, and the speed of prediction."""
+        ours = Curve()
+        for seconds in [0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1, 1.25, 1.5, 2, 2.5, 3, 4, 6, 8]:
+            ours.points.append((seconds, median(self.test_accuracy(self.mnist, seconds))))
+            if ours.time_to(0.99):
+                break
+        images = Images.read(self.mnist)
+        cnn, trees = train_cnn(images, 30), BoostedTrees(images, 90, goal=0.98)
+
+        def row(goal: float) -> list[str]:
+            own = ours.time_to(goal)
+            cells = [f"{goal:.1%}", f"{own} s" if own else "not reached"]
+            for other in [cnn.time_to(goal), trees.curve.time_to(goal)]:
+                cells.append(
+                    f"{other:.1f} s, {other / own:.0f}x" if own and other else "not reached"
+                )
+            return cells
+
+        print_table(["MNIST accuracy", "Ratoon", "CNN", "LightGBM"], map(row, [0.98, 0.985, 0.99]))
+
+        train(self.mnist, self.model, "--time", 30)
+        examples = write_idx(self.scratch / "images", images.train)
+        rate = len(images.train) / median(
+            wall_time(lambda: ratoon("predict", self.model, examples, "--threads", 1))
+            for _ in range(5)
+        )
+        theirs = median(trees.images_per_second(images.test) for _ in range(3))
+        print_table(
+            ["images/s on one thread: Ratoon", "LightGBM", "ratio"],
+            [[f"{rate:,.0f}", f"{theirs:,.0f}", f"{rate / theirs:.1f}x"]],
+        )
+
+    def threads(self) -> None:
+        """The same generations on one thread and on two."""
+        odd_or_even = self.scratch / "parity"
+        write_idx(odd_or_even, Images.read(self.mnist).train_labels % 2)
+
+        def row(name: str, *labels: object) -> list[str]:
+            seconds: dict[int, list[float]] = {1: [], THREADS: []}
+            for threads in [*seconds] * 5:
+                run = train(
+                    self.mnist, self.model, "--generations", 100, "--threads", threads, *labels
+                )
+                seconds[threads].append(run["seconds"])
+            one, many = map(median, seconds.values())
+            return [name, f"{one:.2f} s", f"{many:.2f} s", f"{one / many:.2f}x"]
+
+        print_table(
+            ["classes", "1 thread", f"{THREADS} threads", "gain"],
+            [row("10"), row("2, odd or even", "--labels", odd_or_even)],
+        )
+
+    def memory(self) -> None:
+        """Peak resident memory as a run on Fashion-MNIST goes on."""
+        command = [
+            BINARY,
+            "train",
+            FASHION,
+            "-o",
+            self.model,
+            "--time",
+            "125s",
+            f"--threads={THREADS}",
+        ]
+        marks, peaks = [5, 30, 60, 120], []
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            start = time.monotonic()
+            for mark in marks:
+                time.sleep(start + mark - time.monotonic())
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                kibibytes = int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+                peaks.append(f"{kibibytes * 1024 / 1e6:.0f} MB")
+        size = Images.read(FASHION).train.nbytes
+        print_table(
+            ["data", *(f"peak by {mark} s" for mark in marks)], [[f"{size / 1e6:.0f} MB", *peaks]]
+        )
+
+
+def wall_time(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("mnist", type=Path, help="a folder with the four MNIST files, gzipped")
+    parser.add_argument("parts", nargs="*", default=["accuracy", "race", "threads", "memory"])
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments = parser.parse_args()
+    print_hardware()
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(arguments.mnist, Path(scratch), arguments.seeds)
+        for part in arguments.parts:
+            getattr(benchmark, part)()
+
+
+if __name__ == "__main__":
+    main()
