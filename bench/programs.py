@@ -93,18 +93,18 @@ class Benchmark:
         )
 
     def threads(self) -> None:
-        """The same generations on one thread and on two."""
+        """The same generations on one thread and on two: the fastest of seven runs each."""
         odd_or_even = self.scratch / "parity"
         write_idx(odd_or_even, Images.read(self.mnist).train_labels % 2)
 
         def row(name: str, *labels: object) -> list[str]:
             seconds: dict[int, list[float]] = {1: [], THREADS: []}
-            for threads in [*seconds] * 5:
+            for threads in [*seconds] * 7:
                 run = train(
                     self.mnist, self.model, "--generations", 100, "--threads", threads, *labels
                 )
                 seconds[threads].append(run["seconds"])
-            one, many = map(median, seconds.values())
+            one, many = map(min, seconds.values())
             return [name, f"{one:.2f} s", f"{many:.2f} s", f"{one / many:.2f}x"]
 
         print_table(
