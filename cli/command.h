@@ -45,6 +45,7 @@ using Commands = std::vector<std::unique_ptr<Command>>;
 void add_train_command(Commands& commands);
 void add_model_commands(Commands& commands);
 void add_bytecode_commands(Commands& commands);
+void add_generate_command(Commands& commands);
 
 // Throws InputError unless -o was given, can be written, and is none of the inputs.
 void check_output(const Path& output, std::span<const Path> inputs);

@@ -44,8 +44,9 @@ void add_command(CLI::App& app, Command& command, Call& call) {
     positional->type_name("");
   }
   if (command.takes_recipe) {
-    parser.add_option("--recipe", call.recipe, "A TOML file of options. A flag wins over it.")
-        ->type_name("FILE");
+    const std::string help =
+        fmt::format("A TOML file of options, or one of: {}. A flag wins over it.", recipe_names());
+    parser.add_option("--recipe", call.recipe, help)->type_name("NAME|FILE");
   }
   for (const Option& option : command.options.options()) add_flag(parser, option, call);
 }
@@ -55,6 +56,7 @@ ExitStatus run(int argc, char** argv) {
   add_train_command(commands);
   add_model_commands(commands);
   add_bytecode_commands(commands);
+  add_generate_command(commands);
 
   CLI::App app("Ratoon: machine learning by evolution.", "ratoon");
   app.set_version_flag("--version", "ratoon " RATOON_VERSION);
@@ -79,6 +81,7 @@ ExitStatus run(int argc, char** argv) {
   }
   if (!call.recipe.empty()) apply_recipe(call.recipe, call.command->options);
   for (const auto& [name, text] : call.flags) call.command->options.set(name, text);
+  call.command->options.check_conditions();
   return call.command->run();
 }
 

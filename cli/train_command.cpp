@@ -102,7 +102,7 @@ class Train final : public Command {
 
   Trained train_and_save(const Task& task, Workers& workers) const {
     std::optional<History> history;
-    ProgressLine line("mutants", settings_.limits);
+    ProgressLine line(settings_.kind == Kind::kNetwork ? "members" : "mutants", settings_.limits);
     catch_interrupts();
     Trained trained =
         train(task, settings_, workers, [&](const Progress& progress, const Learner& learner) {
@@ -118,6 +118,10 @@ class Train final : public Command {
     line.finish(trained.progress);
     fmt::print(stderr, "stopped ({}); saved {} ({} bytes)\n", ending_text(trained.ending),
                output_.string(), bytes.size());
+    if (trained.progress.invalid_losses > 0) {
+      fmt::print(stderr, "ratoon: {} of {} losses were NaN or infinite, and ranked last\n",
+                 trained.progress.invalid_losses, trained.progress.evaluations);
+    }
     if (history) history->close();
     return trained;
   }
@@ -131,6 +135,7 @@ class Train final : public Command {
     }
     Json result = {{"generations", progress.generations},
                    {"evaluations", progress.evaluations},
+                   {"invalid_losses", progress.invalid_losses},
                    {"seconds", progress.elapsed.count()},
                    {"ranks", 1},
                    {"stopped", ending_text(trained.ending)}};

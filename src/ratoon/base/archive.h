@@ -13,6 +13,8 @@ namespace ratoon {
 template <class T>
 constexpr std::string_view kElementType;
 template <>
+inline constexpr std::string_view kElementType<int8_t> = "I8";
+template <>
 inline constexpr std::string_view kElementType<uint8_t> = "U8";
 template <>
 inline constexpr std::string_view kElementType<int32_t> = "I32";

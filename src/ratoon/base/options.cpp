@@ -43,6 +43,7 @@ bool parse_value(std::string_view text, bool& value) {
 
 Option& OptionTable::add(Option option) {
   option.group = group_;
+  option.condition = condition_;
   option.fallback = option.get();
   return options_.emplace_back(std::move(option));
 }
@@ -109,13 +110,20 @@ const Option& OptionTable::find(std::string_view name) const {
 void OptionTable::set(std::string_view name, std::string_view text) const {
   const Option& option = find(name);
   if (!option.set(text)) throw InputError("{} is '{}' but must be {}", name, text, option.allowed);
+  given_.push_back(option.name);
 }
 
-std::map<std::string, std::string> OptionTable::stored(
-    const std::vector<std::string>& groups) const {
+void OptionTable::check_conditions() const {
+  for (const std::string& name : given_) {
+    const Condition& condition = find(name).condition;
+    if (!condition.holds()) throw InputError("{} applies only with {}", name, condition.text);
+  }
+}
+
+std::map<std::string, std::string> OptionTable::stored() const {
   std::map<std::string, std::string> values;
   for (const Option& option : options_) {
-    if (!option.stored || std::ranges::count(groups, option.group) == 0) continue;
+    if (!option.stored || !option.condition.holds()) continue;
     if (std::string value = option.get(); !value.empty()) values[option.name] = std::move(value);
   }
   return values;

@@ -21,12 +21,19 @@ struct Bounds {
   T low, high;
 };
 
+// When a group of options means anything.
+struct Condition {
+  std::string text;  // The flags that make it hold.
+  std::function<bool()> holds = [] { return true; };
+};
+
 // One setting, tied to the field that holds its value. Flags, recipe keys, range checks, help
 // and the reference page all follow from it.
 struct Option {
   std::string name;
   std::string help;
   std::string group;
+  Condition condition;
   std::string placeholder;  // How help shows the value; empty for a switch.
   std::string allowed;      // What `set` accepts, in words.
   std::string fallback;     // The default as text; empty if there is none.
@@ -45,7 +52,10 @@ bool parse_value(std::string_view text, bool& value);
 class OptionTable {
  public:
   // Options added after this are shown under `title`.
-  void begin_group(std::string title) { group_ = std::move(title); }
+  void begin_group(std::string title, Condition condition = {}) {
+    group_ = std::move(title);
+    condition_ = std::move(condition);
+  }
 
   // `field` is a size_t or a double, or an optional one.
   template <class T>
@@ -76,10 +86,12 @@ class OptionTable {
   // These throw InputError for an unknown name or a value that is not allowed.
   const Option& find(std::string_view name) const;
   void set(std::string_view name, std::string_view text) const;
+  // Throws InputError if an option was set whose condition does not hold.
+  void check_conditions() const;
 
   const std::vector<Option>& options() const { return options_; }
-  // The values that a model records, from the groups that are named.
-  std::map<std::string, std::string> stored(const std::vector<std::string>& groups) const;
+  // The values that a model records, from the options whose condition holds.
+  std::map<std::string, std::string> stored() const;
 
  private:
   template <class T, class Field>
@@ -108,7 +120,9 @@ class OptionTable {
                      std::function<void(size_t)> choose, std::function<size_t()> chosen);
 
   std::string group_;
+  Condition condition_;
   std::vector<Option> options_;
+  mutable std::vector<std::string> given_;  // The names that set() was called with.
 };
 
 }  // namespace ratoon

@@ -40,6 +40,8 @@ class Learner {
 
   // How many mutants or individuals have been scored so far.
   virtual size_t evaluations() const = 0;
+  // How many of them had a loss that was NaN or infinite.
+  virtual size_t invalid_losses() const { return 0; }
   // The same names in the same order on every call.
   virtual std::vector<Figure> figures() const = 0;
   // A run without a budget waits at least this many generations for an improvement.

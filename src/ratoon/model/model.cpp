@@ -13,16 +13,15 @@ using Json = nlohmann::json;
 // docs/formats.md describes the file.
 constexpr std::string_view kFormat = "ratoon-model";
 constexpr std::string_view kFormatVersion = "1";
-constexpr size_t kMaxModelBytes = size_t{1} << 31;
 
 template <size_t kIndex = 0>
-Classifier restore_classifier(const Archive& archive) {
+Classifier restore_classifier(const Archive& archive, const Schema& schema) {
   if constexpr (kIndex == std::variant_size_v<Classifier>) {
     throw InputError("this Ratoon knows no model of the kind '{}'", archive.text("kind"));
   } else {
     using Kind = std::variant_alternative_t<kIndex, Classifier>;
-    if (archive.text("kind") == Kind::kKind) return Kind::restore(archive);
-    return restore_classifier<kIndex + 1>(archive);
+    if (archive.text("kind") == Kind::kKind) return Kind::restore(archive, schema);
+    return restore_classifier<kIndex + 1>(archive, schema);
   }
 }
 
@@ -69,8 +68,8 @@ Model parse_model(ByteView bytes, const std::string& name) try {
     throw InputError("its format is version {}, and this Ratoon reads version {}; upgrade Ratoon",
                      version, kFormatVersion);
   }
-  return {restore_schema(archive), restore_classifier(archive),
-          Json::parse(archive.text("settings"))};
+  const Schema schema = restore_schema(archive);
+  return {schema, restore_classifier(archive, schema), Json::parse(archive.text("settings"))};
 } catch (const InputError& error) {
   throw InputError("{}: {}", name, error.what());
 } catch (const Json::exception& error) {
@@ -83,7 +82,7 @@ Model load_model(const Path& path) {
 
 const Bytes& bytecode_of(const Model& model, const std::string& name) {
   const auto* program = std::get_if<ProgramClassifier>(&model.classifier);
-  if (program == nullptr) throw InputError("{}: the model is not a program", name);
+  if (program == nullptr) throw InputError("{}: the model is a network, not a program", name);
   return program->bytecode;
 }
 

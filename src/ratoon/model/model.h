@@ -3,12 +3,15 @@
 #include <variant>
 
 #include "ratoon/base/files.h"
+#include "ratoon/model/network_classifier.h"
 #include "ratoon/model/program_classifier.h"
 
 namespace ratoon {
 
 // What a learner makes. Each kind has kKind, predict, store and restore.
-using Classifier = std::variant<ProgramClassifier>;
+using Classifier = std::variant<ProgramClassifier, NetworkClassifier>;
+
+inline constexpr size_t kMaxModelBytes = size_t{1} << 31;
 
 struct Model {
   Schema schema;

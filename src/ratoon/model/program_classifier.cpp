@@ -29,7 +29,7 @@ void ProgramClassifier::store(Archive& archive) const {
   archive.set_array<uint8_t>("bytecode", bytecode);
 }
 
-ProgramClassifier ProgramClassifier::restore(const Archive& archive) {
+ProgramClassifier ProgramClassifier::restore(const Archive& archive, const Schema& /*schema*/) {
   if (const auto& version = archive.text("machine_version");
       version != std::to_string(kMachineVersion)) {
     throw InputError("its program is for machine version {}, and this Ratoon has version {}",

@@ -26,7 +26,7 @@ struct ProgramClassifier {
   Predictions predict(const Schema& schema, std::span<const uint8_t* const> inputs,
                       Workers& workers) const;
   void store(Archive& archive) const;
-  static ProgramClassifier restore(const Archive& archive);
+  static ProgramClassifier restore(const Archive& archive, const Schema& schema);
 };
 
 }  // namespace ratoon

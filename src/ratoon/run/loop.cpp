@@ -24,6 +24,7 @@ class Loop {
   Outcome run(const Observer& observe) {
     for (Clock::time_point step_start = Clock::now();;) {
       progress_.evaluations = learner_.evaluations();
+      progress_.invalid_losses = learner_.invalid_losses();
       progress_.latest.reset();
       if (progress_.generations >= next_validation_) validate();
       const Clock::time_point now = Clock::now();

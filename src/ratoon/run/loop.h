@@ -19,6 +19,7 @@ struct Limits {
 struct Progress {
   size_t generations = 0;
   size_t evaluations = 0;
+  size_t invalid_losses = 0;
   Seconds elapsed{};
   // An estimate. Without limits, it is the time left if nothing improves any more.
   Seconds remaining{};

@@ -9,6 +9,13 @@ namespace {
 
 constexpr size_t kMaxRecipeBytes = size_t{1} << 16;
 
+struct NamedRecipe {
+  std::string_view name, text;
+};
+constexpr NamedRecipe kNamedRecipes[] = {
+#include "named_recipes.inc"
+};
+
 // A value as it would be typed after its flag.
 std::string flag_text(const toml::node& value) {
   if (const auto* text = value.as_string()) return text->get();
@@ -44,7 +51,19 @@ void apply_recipe_text(std::string_view text, const Path& source, const OptionTa
   fail(source, error.source().begin, error.description());
 }
 
+std::string recipe_names() {
+  std::vector<std::string_view> names;
+  for (const NamedRecipe& recipe : kNamedRecipes) names.push_back(recipe.name);
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
 void apply_recipe(const Path& recipe, const OptionTable& table) {
+  const auto* named = std::ranges::find(kNamedRecipes, recipe.native(), &NamedRecipe::name);
+  if (named != std::end(kNamedRecipes)) return apply_recipe_text(named->text, recipe, table);
+  if (std::error_code unreadable; !recipe.has_extension() && !exists(recipe, unreadable)) {
+    throw InputError("{}: there is no such file, and the named recipes are: {}", recipe.string(),
+                     recipe_names());
+  }
   apply_recipe_text(text_of(read_file(recipe, kMaxRecipeBytes)), recipe, table);
 }
 

@@ -5,8 +5,11 @@
 
 namespace ratoon {
 
-// Sets options from a TOML file whose keys are their names. A relative path in it starts from the
-// file's folder. Throws InputError with the line and column of a fault.
+// The recipes that are built in, from recipes/*.toml, as a list for messages.
+std::string recipe_names();
+
+// Sets options from a named recipe or a TOML file, whose keys are their names. A relative path in
+// a file starts from its folder. Throws InputError with the line and column of a fault.
 void apply_recipe(const Path& recipe, const OptionTable& table);
 
 // The same for a recipe's text. `source` is the file that it came from.

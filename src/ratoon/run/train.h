@@ -1,18 +1,21 @@
 #pragma once
 
+#include "ratoon/learn/network/network_learner.h"
 #include "ratoon/learn/program/program_learner.h"
 #include "ratoon/run/loop.h"
 
 namespace ratoon {
 
-enum class Kind { kProgram };
+enum class Kind { kProgram, kNetwork };
 
 struct TrainOptions {
   Kind kind = Kind::kProgram;
   size_t seed = 0;
   std::optional<double> validation_share;
+  std::optional<size_t> subset;
   Limits limits;
   ProgramOptions program;
+  NetworkOptions network;
 
   void declare(OptionTable& table);
 };

@@ -19,12 +19,16 @@ constexpr size_t kWordBits = 32;
 // Two parents need one random bit for each gene.
 template <class Real>
 void cross_two(const Real* mother, const Real* father, Noise noise, size_t first, size_t count,
-               Real* child) {
+               size_t ahead, Real* child) {
   const hn::ScalableTag<Real> d;
   uint32_t words[kBlock / kWordBits];
   noise.bits(first / kWordBits, words);
   size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    // The population is larger than the caches. The next block arrives while this one is mutated.
+    for (const Real* genes : {mother, father, static_cast<const Real*>(child)}) {
+      __builtin_prefetch(genes + i + ahead);
+    }
     const uint64_t bits = words[i / kWordBits] >> (i % kWordBits);
     const auto from_father = hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits));
     hn::StoreU(hn::IfThenElse(from_father, hn::LoadU(d, father + i), hn::LoadU(d, mother + i)), d,
@@ -125,7 +129,8 @@ void breed_blocks(std::span<const Real* const> parents, const Mutation& mutation
     if (parents.size() > 2) {
       cross_many(parents, noise, first, count, block);
     } else if (parents.size() == 2) {
-      cross_two(parents[0] + first, parents[1] + first, noise, first, count, block);
+      const size_t ahead = std::min(kBlock, child.size() - first - count);
+      cross_two(parents[0] + first, parents[1] + first, noise, first, count, ahead, block);
     } else if (parents[0] != child.data()) {
       std::copy_n(parents[0] + first, count, block);
     }

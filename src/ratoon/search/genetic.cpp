@@ -21,6 +21,12 @@ constexpr double kJudgedShare = 0.1;
 constexpr double kAdaptationRate = 0.4;
 constexpr double kMostAdaptation = 1e6;
 
+// For the children, for those whom they need as parents or who live on, and for the leader.
+size_t slot_count(const GeneticOptions& options) {
+  const size_t size = options.population;
+  return size - options.mating.elite_count(size) + options.mating.most_survivors(size) + 1;
+}
+
 }  // namespace
 
 void GeneticOptions::declare(OptionTable& table) {
@@ -73,21 +79,24 @@ Genetic<Real>::Genetic(Space space, Founder<Real> founder, const GeneticOptions&
       dimensions_(this->space().dimensions()),
       stride_(divide_rounding_up(dimensions_, kGenomeAlignment) * kGenomeAlignment) {
   const size_t size = this->checked_population(options.population);
-  const MatingOptions& mating = options.mating;
-  mating.check(size);
+  options.mating.check(size);
   if (options.diversity_coefficient > 0 && options.diversity_sample.genes == 0) {
     throw InputError("a diversity-coefficient needs diversity-genes above 0");
   }
-  const size_t slots = size - mating.elite_count(size) + mating.most_survivors(size) + 1;
-  const double bookkeeping = size * (256.0 + 2 * sizeof(uint32_t) * mating.parents);
-  require_memory(static_cast<double>(slots) * stride_ * sizeof(Real) + bookkeeping +
-                     Diversity::memory(size, dimensions_, options.diversity_sample),
-                 fmt::format("a population of {} with {} genes each", size, dimensions_));
-  genes_.resize(slots * stride_);
+  require_memory(memory(), fmt::format("a population of {} with {} genes each", size, dimensions_));
+  genes_.resize(slot_count(options) * stride_);
   slot_of_.resize(size);
   std::iota(slot_of_.begin(), slot_of_.end(), 0);
   is_bred_.resize(size);
   pedigree_.sources.resize(size);
+}
+
+template <class Real>
+double Genetic<Real>::memory() const {
+  const double per_member = 256.0 + 2 * sizeof(uint32_t) * options_.mating.parents;
+  return static_cast<double>(slot_count(options_)) * stride_ * sizeof(Real) +
+         options_.population * per_member +
+         Diversity::memory(options_.population, dimensions_, options_.diversity_sample);
 }
 
 template <class Real>
@@ -140,11 +149,13 @@ std::vector<Real> Genetic<Real>::mean() {
   std::vector<Real> result(dimensions_);
   workers_.for_each(divide_rounding_up(dimensions_, kPart), [&](size_t part, size_t /*worker*/) {
     const size_t first = part * kPart, count = std::min(kPart, dimensions_ - first);
-    std::array<double, kPart> sums{};
+    // Differences from one member are small, so their sum loses few digits.
+    const Real* origin = members.front() + first;
+    std::array<Real, kPart> sums{};
     for (const Real* genes : members) {
-      for (size_t i = 0; i < count; ++i) sums[i] += genes[first + i];
+      for (size_t i = 0; i < count; ++i) sums[i] += genes[first + i] - origin[i];
     }
-    for (size_t i = 0; i < count; ++i) result[first + i] = sums[i] / members.size();
+    for (size_t i = 0; i < count; ++i) result[first + i] = origin[i] + sums[i] / members.size();
   });
   return result;
 }

@@ -60,6 +60,8 @@ class Genetic final : public Optimizer<Real> {
   std::span<const Real> leader();
   const Diversity& diversity() const { return diversity_; }
 
+  // In bytes, roughly.
+  double memory() const;
   double mutation_intensity() const { return options_.mutation_intensity * intensity_factor_; }
 
  private:

@@ -1,0 +1,241 @@
+// Three evolution strategies. Each estimates a gradient from mirrored forward passes and follows it
+// with Adam. They differ in what they perturb.
+
+#include "ratoon/learn/network/weight_search.h"
+#include "ratoon/network/gradient.h"
+#include "ratoon/search/strategy.h"
+
+namespace ratoon {
+namespace {
+
+constexpr double kRateFloor = 0.002;
+
+std::vector<float> initial_weights(const Trial& trial) {
+  std::vector<float> weights(trial.network.weight_count());
+  Random random(trial.seed, "initial weights");
+  trial.found(weights, random);
+  return weights;
+}
+
+// Every weight, by the search library's strategy.
+class FullSearch final : public WeightSearch {
+ public:
+  explicit FullSearch(Trial& trial)
+      : trial_(trial),
+        strategy_(Space(trial.network.weight_count()), initial_weights(trial),
+                  {.population = *trial.options.population,
+                   .sigma = *trial.options.sigma,
+                   .learning_rate = trial.options.learning_rate,
+                   .weight_decay = *trial.options.weight_decay,
+                   .rate_floor = kRateFloor,
+                   .sigma_floor = 1},
+                  trial.seed, trial.workers),
+        losses_(strategy_.population()),
+        members_(trial.workers.count(), Buffer<float>(trial.network.weight_count())) {}
+
+  void step(size_t /*generation*/, double spent) override {
+    trial_.load_all();
+    trial_.workers.for_each(losses_.size(), [&](size_t member, size_t worker) {
+      strategy_.ask(member, members_[worker]);
+      losses_[member] = trial_.loss(members_[worker], worker);
+    });
+    note(losses_);
+    strategy_.tell(losses_, spent);
+  }
+
+  void offer(const std::function<void(Buffer<float>)>& consider) override {
+    consider(copy_of(strategy_.centre()));
+  }
+
+ private:
+  Trial& trial_;
+  Strategy<float> strategy_;
+  std::vector<double> losses_;
+  std::vector<Buffer<float>> members_;  // One for each worker.
+};
+
+// The two below perturb around the rounded weights, and move the real ones behind them.
+class StructuredSearch : public WeightSearch {
+ public:
+  void offer(const std::function<void(Buffer<float>)>& consider) final { consider(weights_); }
+
+ protected:
+  explicit StructuredSearch(Trial& trial)
+      : trial_(trial),
+        pairs_(*trial.options.population / 2),
+        sigma_(*trial.options.sigma),
+        weights_(copy_of(initial_weights(trial))),
+        parts_(split_weights(trial.network)),
+        adam_(weights_.size()),
+        scratch_(trial.workers.count()) {}
+
+  const float* centre() { return trial_.rounded(weights_, rounded_); }
+
+  template <class Estimate>
+  void descend(double spent, Estimate estimate) {
+    const NetworkOptions& options = trial_.options;
+    adam_.begin_step(*options.learning_rate * annealing(spent, kRateFloor), *options.weight_decay);
+    trial_.workers.for_each(parts_.size(), [&](size_t part, size_t worker) {
+      adam_.descend(parts_[part].offset, estimate(parts_[part], scratch_[worker]), weights_);
+    });
+  }
+
+  Trial& trial_;
+  const size_t pairs_;
+  const float sigma_;
+
+ private:
+  Buffer<float> weights_, rounded_;
+  const std::vector<WeightRows> parts_;
+  Adam<float> adam_;
+  std::vector<Gradient::Scratch> scratch_;
+};
+
+// Each unit's sum, differently on each example. One pair of passes then gives a loss difference for
+// every example in place of one for the batch, and there are far fewer units than weights.
+class UnitSearch final : public StructuredSearch {
+ public:
+  explicit UnitSearch(Trial& trial)
+      : StructuredSearch(trial),
+        gradient_(trial.network, trial.batch()),
+        verdicts_(trial.batch().size()),
+        invalid_(trial.batch().block_count()) {}
+
+  void step(size_t generation, double spent) override {
+    const float* weights = centre();
+    const Fitness fitness = trial_.options.fitness;
+    trial_.workers.for_each(invalid_.size(), [&](size_t block, size_t worker) {
+      Pass& pass = trial_.pass(worker);
+      Random random(trial_.seed, "nudges", generation, block);
+      const int32_t* labels = trial_.labels(block);
+      trial_.load(block);
+      pass.begin(trial_.batch().by_example(block), weights);
+      invalid_[block] = pass.probe(weights, labels, {fitness, pairs_, sigma_}, random);
+      gradient_.record(block, pass);
+      const size_t first = block * kBlockExamples;
+      pass.judge(fitness, labels, &verdicts_.losses[first], &verdicts_.picks[first]);
+    });
+    batch_loss_ = verdicts_.loss(fitness, {});
+    invalid_losses_ += std::ranges::max(invalid_);
+    descend(spent, [&](const WeightRows& part, Gradient::Scratch& scratch) {
+      return gradient_.of(part, scratch);
+    });
+  }
+
+ private:
+  Gradient gradient_;
+  Verdicts verdicts_;
+  std::vector<size_t> invalid_;  // For each block.
+};
+
+// Each layer, by the product of a column and a row. The first layer's sums are then found once for
+// the whole population, and each member adds one product to each.
+class LowRankSearch final : public StructuredSearch {
+ public:
+  explicit LowRankSearch(Trial& trial) : StructuredSearch(trial), layers_(trial.network.layers()) {
+    const size_t examples = trial.batch().block_count() * kBlockExamples;
+    const size_t factors = layers_.front().rows() + 3 * trial.network.unit_count();
+    trial.require_room(4.0 * pairs_ *
+                       (factors + examples + trial.workers.count() * kBlockExamples));
+    for (const Layer& layer : layers_) {
+      columns_.emplace_back(layer.rows() * pairs_);
+      rows_.emplace_back(pairs_ * layer.outputs);
+    }
+    sums_.resize(examples * layers_.front().outputs);
+    projections_.resize(examples * pairs_);
+    losses_.resize(2 * pairs_);
+    members_.assign(trial.workers.count(), Buffer<float>(trial.network.weight_count()));
+  }
+
+  void step(size_t generation, double spent) override {
+    const float* weights = centre();
+    draw_factors(generation);
+    const size_t units = layers_.front().outputs;
+    trial_.workers.for_each(trial_.batch().block_count(), [&](size_t block, size_t worker) {
+      trial_.load(block);
+      const LeftMatrix examples = trial_.batch().by_example(block);
+      Pass& pass = trial_.pass(worker);
+      pass.project(examples, weights, units, &sums_[block * units * kBlockExamples]);
+      pass.project(examples, columns_[0].data(), pairs_,
+                   &projections_[block * pairs_ * kBlockExamples]);
+    });
+    trial_.workers.for_each(losses_.size(), [&](size_t member, size_t worker) {
+      losses_[member] = score(weights, member / 2, member % 2 == 0 ? sigma_ : -sigma_, worker);
+    });
+    note(losses_);
+
+    const std::vector<double> shares = pair_weights(losses_);
+    for (size_t i = 0; i < layers_.size(); ++i) {
+      for (float* value = rows_[i].data(); const double share : shares) {
+        for (size_t left = layers_[i].outputs; left > 0; --left) *value++ *= share;
+      }
+    }
+    descend(spent, [&](const WeightRows& part, Gradient::Scratch& scratch) {
+      scratch.slopes.resize(part.size);
+      multiply({&columns_[part.layer][part.first_row * pairs_], part.rows, pairs_, pairs_, 1},
+               rows_[part.layer].data(), layers_[part.layer].outputs, scratch.slopes.data());
+      return std::span<const float>(scratch.slopes);
+    });
+  }
+
+ private:
+  void draw_factors(size_t generation) {
+    constexpr size_t kPart = 8192;
+    Random random(trial_.seed, "factors", generation);
+    for (auto* factors : {&columns_, &rows_}) {
+      for (const std::span<float> values : *factors) {
+        const Noise noise(random);
+        trial_.workers.for_each(divide_rounding_up(values.size(), kPart), [&](size_t part, size_t) {
+          const std::span<float> rest = values.subspan(part * kPart);
+          noise.draw(Noise::Law::kGaussian, part * kPart, rest.first(std::min(kPart, rest.size())));
+        });
+      }
+    }
+  }
+
+  // to = from + sigma * column * row, for a matrix whose rows have `width` values.
+  static void add_product(const float* from, float sigma, const float* column, size_t stride,
+                          size_t height, const float* row, size_t width, float* to) {
+    for (size_t y = 0; y < height; ++y, from += width, to += width) {
+      const float factor = sigma * column[y * stride];
+      for (size_t x = 0; x < width; ++x) to[x] = from[x] + factor * row[x];
+    }
+  }
+
+  double score(const float* weights, size_t pair, float sigma, size_t worker) {
+    float* member = members_[worker].data();  // Its first layer is never written or read.
+    for (size_t i = 1; i < layers_.size(); ++i) {
+      const Layer& layer = layers_[i];
+      add_product(weights + layer.offset, sigma, &columns_[i][pair], pairs_, layer.rows(),
+                  &rows_[i][pair * layer.outputs], layer.outputs, member + layer.offset);
+    }
+    const size_t units = layers_.front().outputs;
+    const auto make_pass = [&](size_t block, Pass& pass) {
+      add_product(&sums_[block * units * kBlockExamples], sigma, &rows_[0][pair * units], 1, units,
+                  &projections_[(block * pairs_ + pair) * kBlockExamples], kBlockExamples,
+                  pass.first_sums());
+      pass.finish(member);
+    };
+    return trial_.loss(make_pass, worker);
+  }
+
+  const std::vector<Layer>& layers_;
+  // For each layer, every pair's column as one matrix, and every pair's row as another.
+  std::vector<Buffer<float>> columns_, rows_;
+  // For each block, the first layer's plain sums, and the examples times each pair's column.
+  Buffer<float> sums_, projections_;
+  std::vector<double> losses_;
+  std::vector<Buffer<float>> members_;  // One for each worker.
+};
+
+}  // namespace
+
+std::unique_ptr<WeightSearch> make_strategy_search(Trial& trial) {
+  switch (trial.options.perturbation) {
+    case Perturbation::kFull: return std::make_unique<FullSearch>(trial);
+    case Perturbation::kLowRank: return std::make_unique<LowRankSearch>(trial);
+    default: return std::make_unique<UnitSearch>(trial);
+  }
+}
+
+}  // namespace ratoon

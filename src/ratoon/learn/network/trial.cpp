@@ -1,0 +1,110 @@
+#include "ratoon/learn/network/trial.h"
+
+#include <cmath>
+
+#include "ratoon/base/memory.h"
+#include "ratoon/network/gradient.h"
+
+namespace ratoon {
+
+Trial::Trial(const Task& task, NetworkOptions settled_options, Workers& threads)
+    : options(std::move(settled_options)),
+      seed(task.seed),
+      network(task.training.width, options.hidden, task.schema.classes.size(), options.activation),
+      coding(options.inputs == Inputs::kPlain
+                 ? InputCoding::plain(task.training.width)
+                 : InputCoding::centred(task.training.inputs, task.training.width)),
+      workers(threads),
+      training_(task.training),
+      inputs_(checked_batch_size()),
+      batch_(coding, inputs_.size()) {
+  while (desks_.size() < workers.count()) {
+    desks_.push_back({Pass(network), Verdicts(batch_.size()), {}});
+  }
+}
+
+size_t Trial::checked_batch_size() const {
+  require_room(0);
+  return std::min(*options.batch, training_.size());
+}
+
+void Trial::require_room(double bytes) const {
+  // The weights, their averages, the candidates and the best so far.
+  constexpr double kCopies = 8;
+  const size_t examples = std::min(*options.batch, training_.size());
+  const double weights = sizeof(float) * static_cast<double>(network.weight_count());
+  const double per_thread =
+      2 * Pass::memory(network) + InputBatch::memory(training_.width, kBlockExamples) + weights;
+  require_memory(bytes + kCopies * weights + workers.count() * per_thread +
+                     InputBatch::memory(training_.width, examples) +
+                     Gradient::memory(network, examples),
+                 fmt::format("a population of {} with {} weights each, on batches of {},",
+                             *options.population, network.weight_count(), examples));
+}
+
+void Trial::found(std::span<float> weights, Random& random) const {
+  Noise(random).draw(Noise::Law::kUniform, 0, weights);
+  for (const Layer& layer : network.layers()) {
+    // Sums then start with a deviation near 1, or near 1/2 in the first layer.
+    const double length = layer.offset == 0 ? 2 * InputCoding::kTypicalLength
+                                            : std::sqrt(static_cast<double>(layer.rows()) / 2);
+    const auto high = static_cast<float>(options.initial_high.value_or(std::sqrt(3.0) / length));
+    const auto low = static_cast<float>(options.initial_low.value_or(-high));
+    for (float& weight : weights.subspan(layer.offset, layer.size())) {
+      weight = low + (high - low) * weight;
+    }
+  }
+}
+
+void Trial::draw(size_t generation) {
+  Random random(seed, "mini-batch", generation);
+  const bool takes_all = inputs_.size() == training_.size();
+  std::vector<uint32_t> chosen(inputs_.size());
+  std::array<uint32_t, kMaxClasses + 1> starts{};
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    chosen[i] = takes_all ? i : random.below(training_.size());
+    ++starts[training_.labels[chosen[i]] + 1];
+  }
+  // Examples of one class have their zeros in the same places, so they go side by side.
+  for (size_t label = 1; label < network.classes(); ++label) starts[label] += starts[label - 1];
+  Bytes labels(chosen.size());
+  for (const uint32_t example : chosen) {
+    const uint32_t place = starts[training_.labels[example]]++;
+    inputs_[place] = training_.inputs[example];
+    labels[place] = training_.labels[example];
+  }
+  labels_ = padded_labels(labels);
+}
+
+void Trial::load_all() {
+  workers.for_each(batch_.block_count(), [&](size_t block, size_t /*worker*/) { load(block); });
+}
+
+const float* Trial::rounded(std::span<const float> weights, Buffer<float>& scratch) const {
+  if (options.weights == WeightType::kFloat) return weights.data();
+  scratch.resize(weights.size());
+  round_weights(network, options.weights, weights, scratch);
+  return scratch.data();
+}
+
+double Trial::loss(std::span<const float> weights, size_t worker) {
+  const float* used = rounded(weights, desks_[worker].rounded);
+  const auto make_pass = [&](size_t block, Pass& pass) {
+    pass.begin(batch_.by_example(block), used);
+    pass.finish(used);
+  };
+  return loss(make_pass, worker);
+}
+
+double Trial::loss(const std::function<void(size_t, Pass&)>& make_pass, size_t worker) {
+  Desk& desk = desks_[worker];
+  for (size_t block = 0; block < batch_.block_count(); ++block) {
+    const size_t first = block * kBlockExamples;
+    make_pass(block, desk.pass);
+    desk.pass.judge(options.fitness, labels(block), &desk.verdicts.losses[first],
+                    &desk.verdicts.picks[first]);
+  }
+  return desk.verdicts.loss(options.fitness, labels_);
+}
+
+}  // namespace ratoon

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "ratoon/learn/learner.h"
+#include "ratoon/learn/network/network_options.h"
+#include "ratoon/network/pass.h"
+
+namespace ratoon {
+
+// What every search for weights shares: the network, a generation's mini-batch, and the means to
+// score weights on it. `worker` is the index that Workers::for_each gives.
+class Trial {
+ public:
+  // The task and the workers must outlive it. Throws InputError if it does not fit in memory.
+  Trial(const Task& task, NetworkOptions settled_options, Workers& threads);
+  Trial(const Trial&) = delete;
+
+  const NetworkOptions options;
+  const uint64_t seed;
+  const Network network;
+  const InputCoding coding;
+  Workers& workers;
+
+  // Writes initial weights.
+  void found(std::span<float> weights, Random& random) const;
+
+  // Chooses a generation's examples. Each block must then be loaded.
+  void draw(size_t generation);
+  void load(size_t block) { batch_.load(block, inputs_); }
+  void load_all();
+  const InputBatch& batch() const { return batch_; }
+  const int32_t* labels(size_t block) const { return &labels_[block * kBlockExamples]; }
+
+  Pass& pass(size_t worker) { return desks_[worker].pass; }
+  // The weights as the network uses them: themselves, or a rounded copy in `scratch`.
+  const float* rounded(std::span<const float> weights, Buffer<float>& scratch) const;
+
+  // The loss on the batch, after rounding.
+  double loss(std::span<const float> weights, size_t worker);
+  // The same, where the caller makes the pass of each block.
+  double loss(const std::function<void(size_t block, Pass&)>& make_pass, size_t worker);
+
+  // Throws InputError unless `bytes` more fit in memory.
+  void require_room(double bytes) const;
+
+ private:
+  struct Desk {
+    Pass pass;
+    Verdicts verdicts;
+    Buffer<float> rounded;
+  };
+
+  size_t checked_batch_size() const;
+
+  const Examples& training_;
+  std::vector<const uint8_t*> inputs_;
+  Buffer<int32_t> labels_;
+  InputBatch batch_;
+  std::vector<Desk> desks_;
+};
+
+}  // namespace ratoon

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "ratoon/learn/network/trial.h"
+
+namespace ratoon {
+
+// One way to search for a network's weights.
+class WeightSearch {
+ public:
+  virtual ~WeightSearch() = default;
+
+  // One generation, on the batch that the trial has drawn but not loaded. `spent` drives annealing.
+  virtual void step(size_t generation, double spent) = 0;
+  // Calls `consider` with each set of weights that may be saved. Several members in one set vote.
+  virtual void offer(const std::function<void(Buffer<float>)>& consider) = 0;
+
+  // A typical member's loss on the last batch: the median, or that of the unperturbed weights.
+  double batch_loss() const { return batch_loss_; }
+  size_t invalid_losses() const { return invalid_losses_; }
+  // Further columns of the history.
+  virtual std::vector<Figure> figures() const { return {}; }
+
+ protected:
+  void note(std::span<const double> losses) {
+    batch_loss_ = losses[ranking(losses)[losses.size() / 2]];
+    invalid_losses_ += count_invalid(losses);
+  }
+
+  double batch_loss_ = std::numeric_limits<double>::quiet_NaN();
+  size_t invalid_losses_ = 0;
+};
+
+inline Buffer<float> copy_of(std::span<const float> weights) {
+  Buffer<float> copy(weights.size());
+  std::ranges::copy(weights, copy.begin());
+  return copy;
+}
+
+// The trial must outlive each of these.
+std::unique_ptr<WeightSearch> make_genetic_search(Trial& trial);
+std::unique_ptr<WeightSearch> make_strategy_search(Trial& trial);
+
+}  // namespace ratoon

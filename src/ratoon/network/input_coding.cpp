@@ -1,0 +1,29 @@
+#include "ratoon/network/input_coding.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace ratoon {
+
+InputCoding InputCoding::plain(size_t width) { return {Bytes(width), 1.0F / 255}; }
+
+InputCoding InputCoding::centred(std::span<const uint8_t* const> inputs, size_t width) {
+  // Examples come in random order, so the first few stand for all.
+  constexpr size_t kMostExamples = 2047, kMostBytes = size_t{1} << 24;
+  inputs = inputs.first(std::min({inputs.size(), kMostExamples, 15 + kMostBytes / width}));
+  InputCoding coding = plain(width);
+  double squares = 0;
+  for (size_t at = 0; at < width; ++at) {
+    std::array<uint16_t, 256> counts{};
+    for (const uint8_t* input : inputs) ++counts[input[at]];
+    int median = 0;
+    for (size_t seen = counts[0]; 2 * seen < inputs.size();) seen += counts[++median];
+    coding.zeros[at] = median;
+    for (const uint8_t* input : inputs) squares += (input[at] - median) * (input[at] - median);
+  }
+  if (squares > 0) coding.scale = kTypicalLength / std::sqrt(squares / inputs.size());
+  return coding;
+}
+
+}  // namespace ratoon
