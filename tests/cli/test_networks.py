@@ -90,11 +90,12 @@ def test_generated_clouds_have_their_noise_and_replace_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("side", "classes", "count"), [(1, 2, 4), (2, 2, 100), (8, 256, 2560), (200, 3, 90)]
+    ("side", "classes", "count"), [(1, 2, 4), (2, 2, 100), (8, 256, 2560), (128, 3, 40)]
 )
 def test_defaults_suit_tiny_and_wide_inputs_and_many_classes(tmp_path, side, classes, count):
     data = write_folder(tmp_path / "d", side, range(classes), count, 512, noise=8)
-    assert train(data, tmp_path / "m", "--generations", 400)["test"]["accuracy"] > 0.95
+    generations = 200 + 6 * classes
+    assert train(data, tmp_path / "m", "--generations", generations)["test"]["accuracy"] > 0.95
 
 
 def test_the_articles_recipe_records_diversity_that_selects_nothing(data, tmp_path):

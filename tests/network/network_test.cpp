@@ -201,7 +201,7 @@ TEST(Gradient, ForwardProbesApproachIt) {
       return std::sqrt(error / size);
     };
     const double many = relative_error(400);
-    EXPECT_LT(many, 0.15);
+    EXPECT_LT(many, 1.2 * std::sqrt(test.network.unit_count() / 400.0));  // As theory has it.
     EXPECT_GT(relative_error(4), 4 * many);
   });
 }

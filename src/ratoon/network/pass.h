@@ -19,7 +19,7 @@ class Pass {
   // A pass has two halves. The first fills first_sums(), and the second goes on from there.
   void begin(const LeftMatrix& examples, const float* weights);
   float* first_sums() { return first_sums_.data(); }
-  void finish(const float* weights) { finish(weights, {}); }
+  void finish(const float* weights) { finish(weights, {}, 1); }
 
   // After a pass, these fill a block of values.
   void pick(int32_t* picks) const;
@@ -50,7 +50,7 @@ class Pass {
   }
 
  private:
-  void finish(const float* weights, Nudge nudge);
+  void finish(const float* weights, Nudge nudge, float last_factor);
 
   const std::vector<Layer>& layers_;
   size_t examples_ = 0;

@@ -46,8 +46,14 @@ void Trial::found(std::span<float> weights, Random& random) const {
   Noise(random).draw(Noise::Law::kUniform, 0, weights);
   for (const Layer& layer : network.layers()) {
     // Sums then start with a deviation near 1, or near 1/2 in the first layer.
-    const double length = layer.offset == 0 ? 2 * InputCoding::kTypicalLength
-                                            : std::sqrt(static_cast<double>(layer.rows()) / 2);
+    double length = layer.offset == 0 ? 2 * InputCoding::kTypicalLength
+                                      : std::sqrt(static_cast<double>(layer.rows()) / 2);
+    // Accuracy and F1 cannot lead to a class that is never picked, so where weights are what
+    // varies, all classes start nearly level.
+    if (layer.activation == Activation::kNone && options.fitness != Fitness::kCrossEntropy &&
+        options.perturbation != Perturbation::kUnits) {
+      length *= 20;
+    }
     const auto high = static_cast<float>(options.initial_high.value_or(std::sqrt(3.0) / length));
     const auto low = static_cast<float>(options.initial_low.value_or(-high));
     for (float& weight : weights.subspan(layer.offset, layer.size())) {

@@ -1,0 +1,243 @@
+"""The peers of bench/networks.py, each evolving a 784-32-10 network on batches of 128.
+
+Each runs in a process of its own, so that no two thread pools meet:
+python bench/networks_peers.py PEER FOLDER SECONDS [TARGET_ACCURACY] prints one JSON object.
+"""
+
+import itertools
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from common import THREADS, Images
+
+POPULATION, BATCH, HIDDEN, INPUTS, CLASSES = 200, 128, 32, 784, 10
+FIRST = (INPUTS + 1) * HIDDEN
+GENES = FIRST + (HIDDEN + 1) * CLASSES
+ELITES, POOL, MUTATION_RATE, INTENSITY = 20, 100, 0.05, 0.05
+SIGMA, LEARNING_RATE = 0.02, 0.005
+
+# One generation, and the weights that the search would answer with.
+Search = tuple[Callable[[], object], Callable[[], Any]]
+
+
+def scores(population: Any, inputs: Any) -> Any:
+    """Members by examples by classes, for PyTorch or JAX arrays."""
+    first = population[:, :FIRST].reshape(-1, INPUTS + 1, HIDDEN)
+    last = population[:, FIRST:].reshape(-1, HIDDEN + 1, CLASSES)
+    hidden = (inputs @ first[:, :-1] + first[:, -1:]).clip(0)
+    return hidden @ last[:, :-1] + last[:, -1:]
+
+
+class Task:
+    def __init__(self, images: Images) -> None:
+        self.inputs = torch.tensor(images.train).flatten(1) / 255
+        self.labels = torch.tensor(images.train_labels).long()
+        self.test = torch.tensor(images.test).flatten(1) / 255
+        self.test_labels = torch.tensor(images.test_labels).long()
+
+    def batch(self) -> tuple[Any, Any]:
+        chosen = torch.randint(len(self.inputs), (BATCH,))
+        return self.inputs[chosen], self.labels[chosen]
+
+    def losses(self, population: Any) -> Any:
+        inputs, labels = self.batch()
+        return -scores(population, inputs).log_softmax(2)[:, torch.arange(BATCH), labels].mean(1)
+
+    def accuracy(self, weights: Any) -> float:
+        picks = scores(torch.tensor(np.array(weights))[None], self.test)[0].argmax(1)
+        return float((picks == self.test_labels).float().mean())
+
+
+def founders(count: int) -> Any:
+    return (torch.rand(count, GENES) - 0.5) * 0.2
+
+
+def next_generation(population: Any, losses: Any) -> Any:
+    """Elites, uniform crossover within the better half, and sparse Gaussian mutation."""
+    order = losses.argsort()
+    count = POPULATION - ELITES
+    mothers, fathers = (population[order[torch.randint(POOL, (count,))]] for _ in range(2))
+    children = torch.where(torch.rand(count, GENES) < 0.5, mothers, fathers)
+    places = torch.randint(GENES, (count, int(MUTATION_RATE * GENES)))
+    children = children.scatter_add(1, places, INTENSITY * torch.randn(places.shape))
+    return torch.cat([population[order[:ELITES]], children])
+
+
+def pytorch_ga(task: Task) -> Search:
+    population = founders(POPULATION)
+
+    def step() -> None:
+        nonlocal population
+        population = next_generation(population, task.losses(population))
+
+    return step, lambda: population[0]
+
+
+def evotorch_problem(task: Task) -> Any:
+    from evotorch import Problem
+
+    return Problem(
+        "min", task.losses, solution_length=GENES, initial_bounds=(-0.1, 0.1), vectorized=True
+    )
+
+
+def evotorch_ga(task: Task) -> Search:
+    """It has no uniform crossover, so this uses the cheaper one-point kind."""
+    from evotorch.algorithms import GeneticAlgorithm
+    from evotorch.operators import GaussianMutation, OnePointCrossOver
+
+    problem = evotorch_problem(task)
+    operators = [
+        OnePointCrossOver(problem, tournament_size=2),
+        GaussianMutation(problem, stdev=INTENSITY, mutation_probability=MUTATION_RATE),
+    ]
+    search = GeneticAlgorithm(
+        problem, popsize=POPULATION, operators=operators, elitist=False, re_evaluate=False
+    )
+    return search.step, lambda: search.population.values[0]
+
+
+def evotorch_es(task: Task) -> Search:
+    from evotorch.algorithms import PGPE
+
+    search = PGPE(
+        evotorch_problem(task),
+        popsize=POPULATION,
+        center_learning_rate=LEARNING_RATE,
+        stdev_learning_rate=0.1,
+        stdev_init=SIGMA,
+        optimizer="adam",
+    )
+    return search.step, lambda: search.status["center"]
+
+
+def evox_step(algorithm: Any, task: Task) -> Callable[[], object]:
+    from evox.core import Problem, compile
+    from evox.workflows import StdWorkflow
+
+    class Classification(Problem):  # type: ignore[misc]
+        def evaluate(self, population: Any) -> Any:
+            return task.losses(population)
+
+    step: Callable[[], object] = compile(StdWorkflow(algorithm, Classification()).step)
+    return step
+
+
+def evox_ga(task: Task) -> Search:
+    """It has no single-objective GA, so this is the PyTorch one in its compiled workflow."""
+    from evox.core import Algorithm, Mutable
+
+    class Genetic(Algorithm):  # type: ignore[misc]
+        def __init__(self) -> None:
+            super().__init__()
+            self.population = Mutable(founders(POPULATION))
+
+        def step(self) -> None:
+            self.population = next_generation(self.population, self.evaluate(self.population))
+
+    algorithm = Genetic()
+    return evox_step(algorithm, task), lambda: algorithm.population[0]
+
+
+def evox_es(task: Task) -> Search:
+    from evox.algorithms import OpenES
+
+    algorithm = OpenES(POPULATION, founders(1)[0], LEARNING_RATE, SIGMA, optimizer="adam")
+    return evox_step(algorithm, task), lambda: algorithm.center.detach()
+
+
+def evox_low_rank_es(task: Task) -> Search:
+    from evox.algorithms import VirtualLoRAES
+    from evox.problems.neuroevolution import VirtualLoRAProblem
+    from evox.workflows import StdWorkflow
+
+    nn = torch.nn
+    model = nn.Sequential(nn.Linear(INPUTS, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, CLASSES))
+    shapes = [tuple(part.shape) for part in model.parameters()]
+    start = nn.utils.parameters_to_vector(model.parameters())
+    algorithm = VirtualLoRAES(shapes, 1, POPULATION, start, LEARNING_RATE, SIGMA, "adam")
+    batches = (task.batch() for _ in itertools.count())
+    problem = VirtualLoRAProblem(model, batches, nn.CrossEntropyLoss(reduction="none"), 1)
+
+    def weights() -> Any:
+        parts = algorithm.center.split([part.numel() for part in model.parameters()])
+        by_input = [part.view(shape).t() for part, shape in zip(parts, shapes, strict=True)]
+        return torch.cat([part.flatten() for part in by_input])
+
+    return StdWorkflow(algorithm, problem).step, weights
+
+
+def evosax_search(task: Task, is_genetic: bool) -> Search:
+    import jax
+    import optax
+    from evosax.algorithms import Open_ES, SimpleGA
+
+    key, start = jax.random.key(0), jax.numpy.array(founders(POPULATION).numpy())
+    if is_genetic:
+        search = SimpleGA(POPULATION, start[0], optax.constant_schedule(0.01))
+        params = search.default_params.replace(crossover_rate=0.5)
+        state = search.init(key, start, jax.numpy.zeros(POPULATION), params)
+    else:
+        sigma = optax.constant_schedule(SIGMA)
+        search = Open_ES(POPULATION, start[0], True, optax.adam(LEARNING_RATE), sigma)
+        params = search.default_params
+        state = search.init(key, start[0], params)
+
+    def generation(key: Any, state: Any, inputs: Any, labels: Any) -> Any:
+        key, ask_key, tell_key = jax.random.split(key, 3)
+        population, state = search.ask(ask_key, state, params)
+        chances = jax.nn.log_softmax(scores(population, inputs))
+        losses = -chances[:, jax.numpy.arange(BATCH), labels].mean(1)
+        return key, search.tell(tell_key, population, losses, state, params)[0]
+
+    compiled = jax.jit(generation)
+
+    def step() -> None:
+        nonlocal key, state
+        batch = [part.numpy() for part in task.batch()]
+        key, state = jax.block_until_ready(compiled(key, state, *batch))
+
+    return step, lambda: state.population[0] if is_genetic else state.mean
+
+
+PEERS: dict[str, Callable[[Task], Search]] = {
+    "PyTorch GA": pytorch_ga,
+    "EvoTorch GA": evotorch_ga,
+    "evosax SimpleGA": lambda task: evosax_search(task, True),
+    "EvoX GA": evox_ga,
+    "EvoTorch PGPE": evotorch_es,
+    "evosax Open_ES": lambda task: evosax_search(task, False),
+    "EvoX OpenES": evox_es,
+    "EvoX VirtualLoRAES": evox_low_rank_es,
+}
+
+
+def race(peer: str, folder: Path, seconds: float, target: float) -> dict[str, float]:
+    """Compiling, the first three generations and scoring are off the clock."""
+    torch.set_num_threads(THREADS)
+    torch.set_grad_enabled(False)
+    torch.manual_seed(0)
+    task = Task(Images.read(folder))
+    step, weights = PEERS[peer](task)
+    for _ in range(3):
+        step()
+    spent, generations, accuracy = 0.0, 0, 0.0
+    while spent < seconds and accuracy < target:
+        start = time.perf_counter()
+        for _ in range(10):
+            step()
+        spent += time.perf_counter() - start
+        generations += 10
+        accuracy = task.accuracy(weights())
+    return {"seconds": spent, "generations": generations, "accuracy": accuracy}
+
+
+if __name__ == "__main__":
+    goal = float(sys.argv[4]) if len(sys.argv) > 4 else 2
+    print(json.dumps(race(sys.argv[1], Path(sys.argv[2]), float(sys.argv[3]), goal)))
