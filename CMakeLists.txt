@@ -30,7 +30,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
-include(cmake/Recipes.cmake)
+include(cmake/Embed.cmake)
 
 add_subdirectory(src/ratoon)
 add_subdirectory(cli)

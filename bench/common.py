@@ -1,11 +1,14 @@
 """What every benchmark needs: the command, data, and a way to print tables."""
 
+import argparse
 import gzip
 import json
 import platform
 import struct
 import subprocess
-from collections.abc import Iterable, Sequence
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,3 +75,40 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(f"\n| {' | '.join(header)} |\n|{' --- |' * len(header)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+class Benchmark:
+    """Each public method of a subclass is a part, which measures something and prints it."""
+
+    def __init__(self, data: Path, scratch: Path, seeds: int) -> None:
+        self.mnist, self.data = data / "mnist", data
+        self.scratch, self.model, self.seeds = scratch, scratch / "model", range(seeds)
+
+    @classmethod
+    def main(cls, seeds: int = 3) -> None:
+        parts = [name for name, item in vars(cls).items() if callable(item) and name[0] != "_"]
+        parser = argparse.ArgumentParser(description=cls.__doc__)
+        parser.add_argument("data", type=Path, help="see docs/benchmarks.md")
+        parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
+        parser.add_argument("--seeds", type=int, default=seeds)
+        arguments = parser.parse_args()
+        if unknown := set(arguments.parts) - set(parts):
+            parser.error(f"there is no part named {unknown.pop()}")
+        print_hardware()
+        with tempfile.TemporaryDirectory() as scratch:
+            benchmark = cls(arguments.data, Path(scratch), arguments.seeds)
+            for part in arguments.parts:
+                getattr(benchmark, part)()
+
+
+def wall_time(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def peak_megabytes(*arguments: object) -> float:
+    """Of one call of the command. GNU time keeps this process's own memory out of the figure."""
+    command = ["/usr/bin/time", "-f", "%M", str(BINARY), *map(str, arguments)]
+    report = subprocess.run(command, check=True, capture_output=True).stderr
+    return int(report.split()[-1]) * 1024 / 1e6

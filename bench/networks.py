@@ -1,22 +1,13 @@
-"""Measures the network learner beside its peers, and prints Markdown tables.
-
-pip install -r bench/requirements-networks.txt
-./run --version
-python bench/networks.py MNIST_FOLDER [PART...]
-"""
-
-import argparse
 import json
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import numpy as np
-from common import BINARY, FASHION, THREADS, Images, print_hardware, print_table, train
+from common import FASHION, THREADS, Benchmark, Images, peak_megabytes, print_table, train
 
 GA = ["--optimizer", "ga", "--hidden", 32, "--population", 200, "--batch", 128]
 GA_PEERS = ["PyTorch GA", "EvoTorch GA", "evosax SimpleGA", "EvoX GA"]
@@ -75,26 +66,28 @@ def inputs_read(images: Images) -> float:
     return float(differs.reshape(512, 4, -1).any(1).sum() / 512)
 
 
-class Benchmark:
-    def __init__(self, mnist: Path, scratch: Path, seeds: int) -> None:
-        self.mnist, self.scratch, self.seeds = mnist, scratch, range(seeds)
-        self.model = scratch / "model"
+class Networks(Benchmark):
+    """The network learner beside EvoTorch, evosax and EvoX."""
 
-    def train(self, data: Path, *options: object) -> dict[str, Any]:
+    def _train(self, data: Path, *options: object) -> dict[str, Any]:
         return train(data, self.model, "--kind", "network", "--test", data, *options)
 
-    def accuracy_row(self, data: Path, options: str) -> list[str]:
-        runs = [self.train(data, *options.split(), "--seed", seed) for seed in self.seeds]
+    def _accuracy_row(self, data: Path, options: str) -> list[str]:
+        runs = [self._train(data, *options.split(), "--seed", seed) for seed in self.seeds]
         scores = sorted(100 * run["test"]["accuracy"] for run in runs)
         spread = f" ({scores[0]:.2f} to {scores[-1]:.2f})" if len(scores) > 1 else ""
         seconds = median(run["seconds"] for run in runs)
-        return [f"`{options}`" if options else "none", f"{seconds:.1f}", f"{median(scores):.2f}%{spread}"]
+        return [
+            f"`{options}`" if options else "none",
+            f"{seconds:.1f}",
+            f"{median(scores):.2f}%{spread}",
+        ]
 
-    def print_accuracy(self, data: Path, *option_sets: str) -> None:
-        rows = (self.accuracy_row(data, options) for options in option_sets)
+    def _print_accuracy(self, data: Path, *option_sets: str) -> None:
+        rows = (self._accuracy_row(data, options) for options in option_sets)
         print_table(["options", "seconds", "test accuracy"], rows)
 
-    def peak_gigaflops(self) -> float:
+    def _peak_gigaflops(self) -> float:
         wide = "avx512f" in Path("/proc/cpuinfo").read_text()
         flags = ["-mavx512f", "-DLANES=16"] if wide else ["-mavx2", "-DLANES=8"]
         program = self.scratch / "peak"
@@ -105,7 +98,7 @@ class Benchmark:
     def speed(self) -> None:
         """The GA's generations per second. Ours include validation and diversity tracking."""
         for name, data in [("MNIST", self.mnist), ("Fashion-MNIST", FASHION)]:
-            ours, peak = rate(self.train(data, *GA, "--time", 8)), self.peak_gigaflops()
+            ours, peak = rate(self._train(data, *GA, "--time", 8)), self._peak_gigaflops()
             rates = ((peer, rate(run_peer(peer, data, 3))) for peer in GA_PEERS)
             print_table(
                 [name, "generations/s", f"Ratoon, at {ours:.0f}, is"],
@@ -119,19 +112,19 @@ class Benchmark:
         """What tracking adds to a generation, from alternating runs with next to no validation."""
         options = [*GA, "--generations", 300, "--validation-share", 0.001, "--predictor", "best"]
         ratios = [
-            self.train(self.mnist, *options)["seconds"]
-            / self.train(self.mnist, *options, "--diversity-genes", 0)["seconds"]
+            self._train(self.mnist, *options)["seconds"]
+            / self._train(self.mnist, *options, "--diversity-genes", 0)["seconds"]
             for _ in range(9)
         ]
         print(f"\nDiversity tracking adds {median(ratios) - 1:.1%} to a generation")
 
     def accuracy(self) -> None:
         option_sets = ["--time 10s", "--hidden 128 --time 30s", "--optimizer ga --time 45s"]
-        self.print_accuracy(self.mnist, *option_sets)
+        self._print_accuracy(self.mnist, *option_sets)
 
     def race(self) -> None:
         """Seconds to 90% test accuracy. Ours is the shortest whole run that ends there."""
-        runs = (self.train(self.mnist, "--generations", 50 * n) for n in range(1, 1000))
+        runs = (self._train(self.mnist, "--generations", 50 * n) for n in range(1, 1000))
         ours = next(run["seconds"] for run in runs if run["test"]["accuracy"] >= 0.9)
 
         def rows() -> Iterator[list[str]]:
@@ -148,41 +141,22 @@ class Benchmark:
         """What backpropagation cannot train, the other methods, and runs with no budget."""
         variants = ["--activation step", "--activation sign", "--weights int8", "--weights ternary"]
         variants += ["--fitness accuracy", "--fitness f1", "--optimizer ga --hybrid"]
-        self.print_accuracy(self.mnist, *(f"{options} --time 5s" for options in variants), "")
+        self._print_accuracy(self.mnist, *(f"{options} --time 5s" for options in variants), "")
 
     def article(self) -> None:
-        self.print_accuracy(self.mnist, "--recipe evo-mnist")
+        self._print_accuracy(self.mnist, "--recipe evo-mnist")
 
     def memory(self) -> None:
         """The peak memory of a million weights and a population of 256, with the data."""
 
         def megabytes(perturbation: str) -> str:
             options = f"--hidden 1260 --population 256 --perturbation {perturbation}".split()
-            command = [BINARY, "train", self.mnist, "-o", self.model, "--kind", "network", *options]
-            command += ["--generations", "3", "--threads", str(THREADS)]
-            timed = ["/usr/bin/time", "-f", "%M", *map(str, command)]
-            report = subprocess.run(timed, check=True, capture_output=True).stderr
-            return f"{int(report.split()[-1]) * 1024 / 1e6:.0f}"
+            command = ["train", self.mnist, "-o", self.model, "--kind", "network", *options]
+            return f"{peak_megabytes(*command, '--generations', 3, '--threads', THREADS):.0f}"
 
         kinds = ["units", "low-rank", "full"]
         print_table(["perturbation", "peak MB"], ([kind, megabytes(kind)] for kind in kinds))
 
 
-def main() -> None:
-    parts = ["speed", "diversity", "accuracy", "race", "variants", "article", "memory"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("mnist", type=Path)
-    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
-    parser.add_argument("--seeds", type=int, default=3)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(parts):
-        parser.error(f"there is no part named {unknown.pop()}")
-    print_hardware()
-    with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(arguments.mnist, Path(scratch), arguments.seeds)
-        for part in arguments.parts:
-            getattr(benchmark, part)()
-
-
 if __name__ == "__main__":
-    main()
+    Networks.main()

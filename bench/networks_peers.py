@@ -50,7 +50,7 @@ class Task:
         return -scores(population, inputs).log_softmax(2)[:, torch.arange(BATCH), labels].mean(1)
 
     def accuracy(self, weights: Any) -> float:
-        picks = scores(torch.tensor(np.array(weights))[None], self.test)[0].argmax(1)
+        picks = scores(torch.tensor(np.asarray(weights))[None], self.test)[0].argmax(1)
         return float((picks == self.test_labels).float().mean())
 
 
@@ -80,6 +80,8 @@ def pytorch_ga(task: Task) -> Search:
 
 
 def evotorch_problem(task: Task) -> Any:
+    if not hasattr(torch.jit, "script"):  # EvoTorch 0.6 decorates one small function with it.
+        torch.jit.script = lambda function: function
     from evotorch import Problem
 
     return Problem(
@@ -89,10 +91,10 @@ def evotorch_problem(task: Task) -> Any:
 
 def evotorch_ga(task: Task) -> Search:
     """It has no uniform crossover, so this uses the cheaper one-point kind."""
+    problem = evotorch_problem(task)
     from evotorch.algorithms import GeneticAlgorithm
     from evotorch.operators import GaussianMutation, OnePointCrossOver
 
-    problem = evotorch_problem(task)
     operators = [
         OnePointCrossOver(problem, tournament_size=2),
         GaussianMutation(problem, stdev=INTENSITY, mutation_probability=MUTATION_RATE),
@@ -104,10 +106,11 @@ def evotorch_ga(task: Task) -> Search:
 
 
 def evotorch_es(task: Task) -> Search:
+    problem = evotorch_problem(task)
     from evotorch.algorithms import PGPE
 
     search = PGPE(
-        evotorch_problem(task),
+        problem,
         popsize=POPULATION,
         center_learning_rate=LEARNING_RATE,
         stdev_learning_rate=0.1,

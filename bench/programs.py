@@ -1,16 +1,7 @@
-"""Measures the program learner beside its peers, and prints Markdown tables.
-
-pip install -r bench/requirements.txt
-./run --version
-python bench/programs.py MNIST_FOLDER [accuracy] [race] [threads] [memory]
-"""
-
-import argparse
 import re
 import subprocess
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
@@ -18,22 +9,21 @@ from common import (
     BINARY,
     FASHION,
     THREADS,
+    Benchmark,
     Images,
-    print_hardware,
     print_table,
     ratoon,
     train,
+    wall_time,
     write_idx,
 )
 from peers import BoostedTrees, Curve, train_cnn
 
 
-class Benchmark:
-    def __init__(self, mnist: Path, scratch: Path, seeds: int) -> None:
-        self.mnist, self.scratch, self.seeds = mnist, scratch, range(seeds)
-        self.model = scratch / "model"
+class Programs(Benchmark):
+    """The program learner beside a CNN and LightGBM."""
 
-    def test_accuracy(self, data: Path, seconds: float) -> list[float]:
+    def _test_accuracy(self, data: Path, seconds: float) -> list[float]:
         runs = (
             train(data, self.model, "--time", seconds, "--seed", seed, "--test", data)
             for seed in self.seeds
@@ -47,7 +37,7 @@ class Benchmark:
             for name, data in [("MNIST", self.mnist), ("Fashion-MNIST", FASHION)]:
                 cnn = train_cnn(Images.read(data), 60)
                 for seconds in [10, 30, 60]:
-                    scores = self.test_accuracy(data, seconds)
+                    scores = self._test_accuracy(data, seconds)
                     yield [
                         name,
                         f"{seconds} s",
@@ -63,7 +53,7 @@ class Benchmark:
         """Time to an accuracy on MNIST, and the speed of prediction."""
         ours = Curve()
         for seconds in [0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1, 1.25, 1.5, 2, 2.5, 3, 4, 6, 8]:
-            ours.points.append((seconds, median(self.test_accuracy(self.mnist, seconds))))
+            ours.points.append((seconds, median(self._test_accuracy(self.mnist, seconds))))
             if ours.time_to(0.99):
                 break
         images = Images.read(self.mnist)
@@ -138,26 +128,5 @@ class Benchmark:
         )
 
 
-def wall_time(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("mnist", type=Path, help="a folder with the four MNIST files, gzipped")
-    parser.add_argument("parts", nargs="*", default=["accuracy", "race", "threads", "memory"])
-    parser.add_argument("--seeds", type=int, default=3)
-    arguments = parser.parse_args()
-    print_hardware()
-    with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(arguments.mnist, Path(scratch), arguments.seeds)
-        for part in arguments.parts:
-            getattr(benchmark, part)()
-
-
 if __name__ == "__main__":
-    main()
+    Programs.main()

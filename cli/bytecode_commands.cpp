@@ -1,8 +1,12 @@
-// asm, disasm and run.
+// asm, disasm, decompile and run.
+
+#include <numeric>
 
 #include "command.h"
 #include "ratoon/language/assembler.h"
+#include "ratoon/language/decompiler.h"
 #include "ratoon/language/disassembler.h"
+#include "ratoon/language/trace.h"
 #include "ratoon/machine/interpreter.h"
 #include "ratoon/model/model.h"
 
@@ -44,6 +48,40 @@ class Disasm final : public Command {
   Path program_;
 };
 
+class Decompile final : public Command {
+ public:
+  Decompile()
+      : Command("decompile", "Print a program's live code as readable pseudo-code.",
+                "fashion.model") {
+    arguments = {{"PROGRAM", kProgramHelp, &program_}};
+    options.add("format", format_, {"text", "dot"},
+                "Pseudo-code, or the graph of control flow and bindings for Graphviz.");
+    options.add("shape", legend_.shape, {1, kMaxExampleBytes},
+                "The input's dimensions, such as 28,28, to show its bytes by their coordinates. A "
+                "model knows its own.");
+    options.add("columns", legend_.columns, "A name for each input byte.");
+  }
+
+  ExitStatus run() override {
+    const auto [bytecode, schema] = load_program(program_);
+    if (legend_.shape.size() > 1 && std::accumulate(legend_.shape.begin(), legend_.shape.end(), 1.0,
+                                                    std::multiplies()) > kMaxExampleBytes) {
+      throw InputError("the shape has over {} bytes, the limit", kMaxExampleBytes);
+    }
+    if (schema && legend_.shape.empty()) legend_.shape = schema->shape;
+    if (schema) legend_.classes = schema->classes;
+    print(format_ == Format::kDot ? flow_graph(bytecode) : decompile(bytecode, legend_));
+    return kSuccess;
+  }
+
+ private:
+  enum class Format { kText, kDot };
+
+  Path program_;
+  Format format_ = Format::kText;
+  Legend legend_;
+};
+
 class Run final : public Command {
  public:
   Run() : Command("run", "Run a program, with raw bytes in and out.", "hello.bin name.txt") {
@@ -54,6 +92,7 @@ class Run final : public Command {
                 "The budget of steps, shared equally by the strands.");
     options.add("memory", budget_.memory, {1, size_t{1} << 32},
                 "The budget of bytes that strands produce, shared equally.");
+    options.add("trace", trace_, "Print each instruction and its effect on standard error.");
   }
 
   ExitStatus run() override {
@@ -66,6 +105,9 @@ class Run final : public Command {
     }
     const std::vector<ByteView> views(contents.begin(), contents.end());
     Interpreter interpreter;
+    if (trace_)
+      interpreter.trace(
+          [](const TraceStep& step) { std::fputs(trace_line(step).c_str(), stderr); });
     print(interpreter.run(program, views, budget_));
     if (interpreter.hit_budget()) {
       fmt::print(stderr,
@@ -79,6 +121,7 @@ class Run final : public Command {
   Path program_;
   std::vector<Path> inputs_;
   Budget budget_;
+  bool trace_ = false;
 };
 
 }  // namespace
@@ -86,6 +129,7 @@ class Run final : public Command {
 void add_bytecode_commands(Commands& commands) {
   commands.push_back(std::make_unique<Asm>());
   commands.push_back(std::make_unique<Disasm>());
+  commands.push_back(std::make_unique<Decompile>());
   commands.push_back(std::make_unique<Run>());
 }
 

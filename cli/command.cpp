@@ -9,6 +9,11 @@ void Command::declare_threads(std::optional<size_t>& threads) {
   options.add("threads", threads, {1, 1024}, "How many threads to use. By default, all cores.");
 }
 
+void Command::declare_model_output(Path& output) {
+  options.add("output", output,
+              "Where to save the model. Required. Its history goes in the folder MODEL.run.");
+}
+
 void Command::declare_labels(Path& labels) {
   options.add("labels", labels,
               "The IDX labels file for DATA. By default, the file beside it that has 'labels' for "

@@ -36,6 +36,7 @@ class Command {
         example("ratoon " + name + " " + std::move(example_arguments)) {}
 
   void declare_threads(std::optional<size_t>& threads);
+  void declare_model_output(Path& output);
   void declare_labels(Path& labels);
   void declare_json(bool& json);
 };
@@ -43,6 +44,7 @@ class Command {
 using Commands = std::vector<std::unique_ptr<Command>>;
 
 void add_train_command(Commands& commands);
+void add_synth_command(Commands& commands);
 void add_model_commands(Commands& commands);
 void add_bytecode_commands(Commands& commands);
 void add_generate_command(Commands& commands);

@@ -16,7 +16,13 @@ struct Call {
 
 void add_flag(CLI::App& parser, const Option& option, Call& call) {
   const std::string names = (option.name == "output" ? "-o,--" : "--") + option.name;
-  CLI::Option* flag = nullptr;
+  CLI::Option* flag = parser.get_option_no_throw("--" + option.name);
+  if (flag != nullptr) {
+    flag->description(
+        fmt::format("{} With {}: {}", flag->get_description(), option.condition.text, option.help));
+    flag->default_str("")->group("Search");
+    return;
+  }
   if (option.placeholder.empty()) {
     flag = parser.add_flag_function(
         names,
@@ -54,6 +60,7 @@ void add_command(CLI::App& app, Command& command, Call& call) {
 ExitStatus run(int argc, char** argv) {
   Commands commands;
   add_train_command(commands);
+  add_synth_command(commands);
   add_model_commands(commands);
   add_bytecode_commands(commands);
   add_generate_command(commands);

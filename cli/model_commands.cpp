@@ -1,7 +1,7 @@
 // eval, predict and export.
 
 #include "command.h"
-#include "evaluation_text.h"
+#include "function_text.h"
 #include "ratoon/data/load.h"
 
 namespace ratoon {
@@ -9,7 +9,8 @@ namespace {
 
 constexpr const char* kModelHelp = "A model file.";
 constexpr const char* kDataHelp =
-    "An IDX images file, or a folder of the four MNIST files, whose test part is used.";
+    "An IDX images file, or a folder of the four MNIST files, whose test part is used. For a model "
+    "from synth, a file of cases.";
 
 class Eval final : public Command {
  public:
@@ -23,17 +24,26 @@ class Eval final : public Command {
   }
 
   ExitStatus run() override {
-    const Model model = load_model(model_);
-    const Dataset data = load_labelled(locate_data(data_, labels_, Part::kTest));
     Workers workers(threads_);
-    const Evaluation evaluation = evaluate(model, match(model.schema, data), workers);
-    warn_of_unknown_labels(evaluation, data.name);
-    print(json_ ? evaluation_json(evaluation).dump() + '\n'
-                : accuracy_text(evaluation) + class_tables_text(evaluation));
+    std::visit([&](const auto& model) { score(model, workers); }, load_saved(model_));
     return kSuccess;
   }
 
  private:
+  void score(const Function& function, Workers& workers) const {
+    const Cases cases = read_cases(data_, function.signature);
+    const std::vector<size_t> failures = function.failures(cases, workers);
+    print(json_ ? exactness_json(cases, failures).dump() + '\n' : exactness_text(cases, failures));
+  }
+
+  void score(const Model& model, Workers& workers) const {
+    const Dataset data = load_labelled(locate_data(data_, labels_, Part::kTest));
+    const Evaluation evaluation = evaluate(model, match(model.schema, data), workers);
+    warn_of_unknown_labels(evaluation, data.name);
+    print(json_ ? evaluation_json(evaluation).dump() + '\n'
+                : accuracy_text(evaluation) + class_tables_text(evaluation));
+  }
+
   Path model_, data_, labels_;
   std::optional<size_t> threads_;
   bool json_ = false;
@@ -42,26 +52,42 @@ class Eval final : public Command {
 class Predict final : public Command {
  public:
   Predict()
-      : Command("predict", "Print a model's label for each example, as CSV.",
+      : Command("predict", "Print a model's answer for each example, as CSV.",
                 "fashion.model /usr/share/datasets/fashion-mnist") {
     arguments = {{"MODEL", kModelHelp, &model_}, {"DATA", kDataHelp, &data_}};
     declare_threads(threads_);
   }
 
   ExitStatus run() override {
-    const Model model = load_model(model_);
+    Workers workers(threads_);
+    std::visit([&](const auto& model) { predict(model, workers); }, load_saved(model_));
+    return kSuccess;
+  }
+
+ private:
+  void predict(const Function& function, Workers& workers) const {
+    const Cases cases = read_inputs(data_, function.signature);
+    const std::vector<Function::Answer> answers = function.apply(cases, workers);
+    const auto cut = std::ranges::find_if(answers, &Function::Answer::hit_budget);
+    if (cut != answers.end()) {
+      throw std::runtime_error(
+          fmt::format("{}:{}: the program runs out of its budget on this input; add it to the "
+                      "cases and run synth again",
+                      data_.string(), cases.all[cut - answers.begin()].line));
+    }
+    print(answers_csv(function.signature, answers));
+  }
+
+  void predict(const Model& model, Workers& workers) const {
     const Dataset data = load_unlabelled(locate_data(data_, {}, Part::kTest));
     check_shape(model.schema, data);
-    Workers workers(threads_);
     std::string csv = "prediction\n";
     for (const auto& index : model.predict(inputs_of(data), workers)) {
       (csv += index ? model.schema.classes[*index] : "\"\"") += '\n';
     }
     print(csv);
-    return kSuccess;
   }
 
- private:
   Path model_, data_;
   std::optional<size_t> threads_;
 };
@@ -78,8 +104,8 @@ class Export final : public Command {
 
   ExitStatus run() override {
     check_output(output_, {&model_, 1});
-    const Model model = load_model(model_);
-    const Bytes& bytecode = bytecode_of(model, model_.string());
+    const Saved saved = load_saved(model_);
+    const Bytes& bytecode = bytecode_in(saved, model_.string());
     write_file(output_, bytecode);
     fmt::print(stderr, "wrote {} bytes to {}\n", bytecode.size(), output_.string());
     return kSuccess;

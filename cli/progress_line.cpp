@@ -28,7 +28,7 @@ std::string rate_text(double rate) {
 
 ProgressLine::ProgressLine(std::string unit, const Limits& limits)
     : unit_(std::move(unit)),
-      has_limit_(limits.time || limits.generations || limits.evaluations),
+      has_limit_(limits.any()),
       on_terminal_(isatty(STDERR_FILENO) != 0),
       next_(on_terminal_ ? kTerminalGap : kShortestLogGap) {}
 

@@ -1,31 +1,10 @@
-#include <atomic>
-#include <csignal>
-
-#include "command.h"
-#include "evaluation_text.h"
-#include "progress_line.h"
 #include "ratoon/data/load.h"
-#include "ratoon/run/history.h"
+#include "ratoon/run/member_history.h"
 #include "ratoon/run/train.h"
+#include "run_watcher.h"
 
 namespace ratoon {
 namespace {
-
-std::atomic<bool> interrupted = false;
-
-// The search then ends after the generation in hand, and its best is saved.
-void catch_interrupts() {
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
-}
-
-std::string_view ending_text(Ending ending) {
-  switch (ending) {
-    case Ending::kLimit: return "budget";
-    case Ending::kNoImprovement: return "no improvement";
-    case Ending::kInterrupted: break;
-  }
-  return "interrupted";
-}
 
 class Train final : public Command {
  public:
@@ -37,8 +16,7 @@ class Train final : public Command {
         {"DATA",
          "An IDX images file, or a folder of the four MNIST files, whose train part is used.",
          &data_}};
-    options.add("output", output_,
-                "Where to save the model. Required. Its history goes in the folder MODEL.run.");
+    declare_model_output(output_);
     declare_labels(labels_);
     options.add("validation", validation_,
                 "Data that chooses the model and stops the search, in place of held-out training "
@@ -54,7 +32,7 @@ class Train final : public Command {
 
   ExitStatus run() override {
     check_output(output_, {});
-    if (!validation_.empty() && settings_.validation_share) {
+    if (!validation_.empty() && settings_.validation_share > 0) {
       throw InputError("give either --validation or --validation-share, not both");
     }
     const Dataset data = load(data_, labels_, Part::kTrain);
@@ -62,18 +40,22 @@ class Train final : public Command {
         load_if_given(validation_, validation_labels_, "validation");
     const std::optional<Dataset> test = load_if_given(test_, test_labels_, "test");
     const Task task = make_task(data, validation ? &*validation : nullptr, settings_);
-    const auto test_examples = test ? std::optional(match(task.schema, *test)) : std::nullopt;
+    const auto test_examples =
+        test ? std::optional(match_to_task(task, *test, settings_)) : std::nullopt;
+    const Examples member_test = draw_member_test(task, data, settings_);
     describe_task(task);
 
     Workers workers(threads_);
-    const Trained trained = train_and_save(task, workers);
+    const Trained trained = train_and_save(task, member_test, workers);
     std::optional<Evaluation> tested;
     if (test_examples && trained.ending != Ending::kInterrupted) {
       tested = evaluate(trained.model, *test_examples, workers);
       warn_of_unknown_labels(*tested, test->name);
     }
-    print_result(trained, task, tested);
-    return trained.ending == Ending::kInterrupted ? kInterrupted : kSuccess;
+    std::optional<Evaluation> member_tested;
+    if (member_test.size() > 0) member_tested = evaluate(trained.model, {member_test, {}}, workers);
+    print_result(trained, task, tested, member_tested);
+    return exit_status(trained.ending);
   }
 
  private:
@@ -100,45 +82,38 @@ class Train final : public Command {
                                : "those same examples, as none are held out");
   }
 
-  Trained train_and_save(const Task& task, Workers& workers) const {
-    std::optional<History> history;
-    ProgressLine line(settings_.kind == Kind::kNetwork ? "members" : "mutants", settings_.limits);
-    catch_interrupts();
+  Trained train_and_save(const Task& task, const Examples& member_test, Workers& workers) const {
+    const bool is_whole = settings_.evolves_whole_programs();
+    RunWatcher watcher(output_,
+                       settings_.kind == Kind::kNetwork ? "members"
+                       : is_whole                       ? "offspring"
+                                                        : "mutants",
+                       settings_.limits);
+    std::optional<MemberHistory> members;
     Trained trained =
         train(task, settings_, workers, [&](const Progress& progress, const Learner& learner) {
-          // Only now is it sure that this run starts, and may replace an earlier one's history.
-          if (progress.generations == 0 && !is_device_or_pipe(output_))
-            history.emplace(run_folder(output_));
-          if (history) history->record(progress, learner);
-          line.update(progress);
-          return !interrupted;
+          const bool goes_on = watcher.observe(progress, learner);
+          if (is_whole && !members && watcher.folder())
+            members.emplace(*watcher.folder(), member_test, task.schema.classes.size());
+          if (members) members->record(progress.generations, learner, workers);
+          return goes_on;
         });
-    const Bytes bytes = serialize(trained.model);
-    write_file(output_, bytes);
-    line.finish(trained.progress);
-    fmt::print(stderr, "stopped ({}); saved {} ({} bytes)\n", ending_text(trained.ending),
-               output_.string(), bytes.size());
-    if (trained.progress.invalid_losses > 0) {
-      fmt::print(stderr, "ratoon: {} of {} losses were NaN or infinite, and ranked last\n",
-                 trained.progress.invalid_losses, trained.progress.evaluations);
-    }
-    if (history) history->close();
+    watcher.save(serialize(trained.model), trained.progress, trained.ending);
+    if (members) members->close();
     return trained;
   }
 
   void print_result(const Trained& trained, const Task& task,
-                    const std::optional<Evaluation>& tested) const {
+                    const std::optional<Evaluation>& tested,
+                    const std::optional<Evaluation>& member_tested) const {
     const Progress& progress = trained.progress;
     if (!json_) {
+      if (member_tested) print("member-test " + accuracy_text(*member_tested));
       if (tested) print("test " + accuracy_text(*tested));
       return;
     }
-    Json result = {{"generations", progress.generations},
-                   {"evaluations", progress.evaluations},
-                   {"invalid_losses", progress.invalid_losses},
-                   {"seconds", progress.elapsed.count()},
-                   {"ranks", 1},
-                   {"stopped", ending_text(trained.ending)}};
+    Json result = search_json(progress, trained.ending);
+    if (member_tested) result["member_test"] = evaluation_json(*member_tested);
     if (holds_out(task)) {
       result["validation"] = {{"examples", task.validation.size()},
                               {"accuracy", progress.best.accuracy},

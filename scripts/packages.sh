@@ -4,7 +4,7 @@
 build_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libfmt-dev libhwy-dev
   librandom123-dev libtbb-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
 data_packages=(dataset-fashion-mnist)
-test_packages=(libgmock-dev libgtest-dev python3-numpy python3-pytest)
+test_packages=(graphviz libgmock-dev libgtest-dev python3-numpy python3-pytest)
 lint_packages=(clang-format-19 clang-tidy-19 git python3-venv)
 
 # Installs those of the named packages that are missing. Where it cannot, it names them.

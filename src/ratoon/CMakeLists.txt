@@ -11,7 +11,8 @@ ratoon_layer(search PUBLIC ratoon_base PRIVATE ratoon_simd Eigen3::Eigen)
 ratoon_layer(language PUBLIC ratoon_machine)
 ratoon_layer(model PUBLIC ratoon_data ratoon_machine ratoon_network)
 
-ratoon_layer(learn PUBLIC ratoon_model ratoon_search PRIVATE ratoon_simd)
+ratoon_layer(learn PUBLIC ratoon_model ratoon_search PRIVATE ratoon_language ratoon_simd)
+ratoon_embed(ratoon_learn row_hash.inc programs/row_hash.rasm)
 
 ratoon_layer(run PUBLIC ratoon_learn PRIVATE tomlplusplus::tomlplusplus)
-ratoon_embed_recipes(ratoon_run)
+ratoon_embed(ratoon_run named_recipes.inc recipes/*.toml)

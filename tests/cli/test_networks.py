@@ -161,7 +161,9 @@ def test_bad_options_are_refused_by_name(data, tmp_path, options, message):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("optimizer", "generations", "least"), [("es", 5000, 0.84), ("ga", 400, 0.7)])
+@pytest.mark.parametrize(
+    ("optimizer", "generations", "least"), [("es", 5000, 0.84), ("ga", 400, 0.7)]
+)
 def test_fashion_mnist_is_learnt(tmp_path, optimizer, generations, least):
     result = train(FASHION, tmp_path / "m", "--optimizer", optimizer, "--generations", generations)
     assert result["test"]["accuracy"] > least

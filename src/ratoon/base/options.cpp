@@ -41,6 +41,26 @@ bool parse_value(std::string_view text, bool& value) {
   return true;
 }
 
+bool parse_value(std::string_view text, std::vector<std::string>& items) {
+  items.clear();
+  for (size_t first = 0, end = 0; end < text.size(); first = end + 1) {
+    end = std::min(text.find(',', first), text.size());
+    const std::string_view item = text.substr(first, end - first);
+    const size_t start = item.find_first_not_of(' ');
+    if (start == std::string_view::npos) return false;
+    items.emplace_back(item.substr(start, item.find_last_not_of(' ') + 1 - start));
+  }
+  return !items.empty();
+}
+
+bool parse_value(std::string_view text, std::vector<size_t>& items) {
+  std::vector<std::string> words;
+  items.clear();
+  return parse_value(text, words) && std::ranges::all_of(words, [&](const std::string& word) {
+           return parse_value(word, items.emplace_back());
+         });
+}
+
 Option& OptionTable::add(Option option) {
   option.group = group_;
   option.condition = condition_;
@@ -82,6 +102,33 @@ Option& OptionTable::add(std::string name, std::filesystem::path& field, std::st
   return add(std::move(option));
 }
 
+Option& OptionTable::add(std::string name, std::vector<std::string>& field, std::string help) {
+  Option option;
+  option.name = std::move(name);
+  option.help = std::move(help);
+  option.placeholder = "A,B...";
+  option.allowed = "names with commas between them";
+  option.set = [&field](std::string_view text) { return parse_value(text, field); };
+  option.get = [&field] { return fmt::to_string(fmt::join(field, ",")); };
+  return add(std::move(option));
+}
+
+Option& OptionTable::add(std::string name, std::vector<size_t>& field, Bounds<size_t> bounds,
+                         std::string help) {
+  Option option;
+  option.name = std::move(name);
+  option.help = std::move(help);
+  option.placeholder = "N,N...";
+  option.allowed =
+      fmt::format("whole numbers from {} to {} with commas between them", bounds.low, bounds.high);
+  option.set = [&field, bounds](std::string_view text) {
+    return parse_value(text, field) && std::ranges::min(field) >= bounds.low &&
+           std::ranges::max(field) <= bounds.high;
+  };
+  option.get = [&field] { return fmt::to_string(fmt::join(field, ",")); };
+  return add(std::move(option));
+}
+
 Option& OptionTable::add_choice(std::string name, std::vector<std::string> choices,
                                 std::string help, std::function<void(size_t)> choose,
                                 std::function<size_t()> chosen) {
@@ -108,15 +155,24 @@ const Option& OptionTable::find(std::string_view name) const {
 }
 
 void OptionTable::set(std::string_view name, std::string_view text) const {
-  const Option& option = find(name);
-  if (!option.set(text)) throw InputError("{} is '{}' but must be {}", name, text, option.allowed);
-  given_.push_back(option.name);
+  given_.push_back(find(name).name);
+  for (const Option& option : options_) {
+    if (option.name == name && !option.set(text)) {
+      throw InputError("{} is '{}' but must be {}", name, text, option.allowed);
+    }
+  }
 }
 
 void OptionTable::check_conditions() const {
   for (const std::string& name : given_) {
-    const Condition& condition = find(name).condition;
-    if (!condition.holds()) throw InputError("{} applies only with {}", name, condition.text);
+    std::vector<std::string> conditions;
+    bool applies = false;
+    for (const Option& option : options_) {
+      if (option.name != name) continue;
+      conditions.push_back(option.condition.text);
+      applies = applies || option.condition.holds();
+    }
+    if (!applies) throw InputError("{} applies only with {}", name, fmt::join(conditions, " or "));
   }
 }
 

@@ -47,8 +47,11 @@ bool parse_value(std::string_view text, size_t& value);
 bool parse_value(std::string_view text, double& value);
 bool parse_value(std::string_view text, Seconds& value);
 bool parse_value(std::string_view text, bool& value);
+bool parse_value(std::string_view text, std::vector<std::string>& items);
+bool parse_value(std::string_view text, std::vector<size_t>& items);
 
-// Fields are tied by reference, and keep their initial values as defaults.
+// Fields are tied by reference, and keep their initial values as defaults. Groups that exclude
+// each other may declare the same name, which then sets the field of each.
 class OptionTable {
  public:
   // Options added after this are shown under `title`.
@@ -70,6 +73,10 @@ class OptionTable {
   Option& add(std::string name, bool& field, std::string help);
   Option& add(std::string name, std::optional<Seconds>& field, std::string help);
   Option& add(std::string name, std::filesystem::path& field, std::string help);
+  // These two are lists, written with commas.
+  Option& add(std::string name, std::vector<std::string>& field, std::string help);
+  Option& add(std::string name, std::vector<size_t>& field, Bounds<size_t> bounds,
+              std::string help);
 
   // `field` is an enumeration whose values count from 0 in the order of `choices`.
   template <class Enum>

@@ -6,16 +6,24 @@
 
 namespace ratoon {
 
-Schema schema_of(const Dataset& data) {
-  if (data.classes.size() < 2) {
+Schema schema_of(const Dataset& data, const std::vector<std::string>& wanted) {
+  std::vector<std::string> classes = data.classes;
+  for (const std::string& label : wanted) {
+    if (std::ranges::count(classes, label) == 0)
+      throw InputError("{}: no example has the label {}", data.name, label);
+  }
+  if (!wanted.empty())
+    std::erase_if(classes,
+                  [&](const auto& label) { return std::ranges::count(wanted, label) == 0; });
+  if (classes.size() < 2) {
     throw InputError("{}: every example has the label {}; training needs at least 2 classes",
-                     data.name, data.classes.front());
+                     data.name, classes.front());
   }
-  if (data.classes.size() > kMaxClasses) {
+  if (classes.size() > kMaxClasses) {
     throw InputError("{}: there are {} different labels; the limit is {}", data.name,
-                     data.classes.size(), kMaxClasses);
+                     classes.size(), kMaxClasses);
   }
-  return {data.shape, data.classes};
+  return {data.shape, std::move(classes)};
 }
 
 void check_shape(const Schema& schema, const Dataset& data) {

@@ -12,8 +12,9 @@ struct Schema {
   std::vector<std::string> classes;
 };
 
-// The schema that training on `data` gives. Throws InputError for too few or too many classes.
-Schema schema_of(const Dataset& data);
+// The schema that training on `data` gives, with only the `wanted` classes if any are named.
+// Throws InputError for too few or too many classes, or for one that the data lacks.
+Schema schema_of(const Dataset& data, const std::vector<std::string>& wanted = {});
 
 // Throws InputError unless the examples have the schema's shape, or its size in one dimension.
 void check_shape(const Schema& schema, const Dataset& data);

@@ -14,4 +14,7 @@ struct Split {
 // every class at least one. Both parts come in random order.
 Split split_by_class(const Examples& examples, size_t count, Random& random);
 
+// Draws `per_class` examples of each class, or all that a class has, in random order.
+Examples draw_evenly(const Examples& examples, size_t per_class, Random& random);
+
 }  // namespace ratoon

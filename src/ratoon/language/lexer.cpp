@@ -8,9 +8,6 @@
 namespace ratoon {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr std::string_view kLineEnds = "\r\n";
-
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_in_word(char c) { return is_digit(c) || c == '_' || (lower(c) >= 'a' && lower(c) <= 'z'); }
@@ -30,33 +27,23 @@ bool Token::is(std::string_view keyword) const {
   return std::ranges::equal(text, keyword, {}, lower);
 }
 
-Lexer::Lexer(std::string_view text, const std::string& file) : text_(text), file_(&file) {
-  if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
-}
-
 bool Lexer::next_line(Line& line) {
   line.clear();
-  while (at_ < text_.size()) {
-    const char next = text_[at_];
-    if (is_one_of(next, kLineEnds)) {
-      if (!line.empty()) break;
-      at_ += text_.substr(at_).starts_with(kLineEnds) ? 2 : 1;
-      line_start_ = at_;
-      ++line_;
-    } else if (next == ';') {
-      at_ = std::min(text_.find_first_of(kLineEnds, at_), text_.size());
-    } else if (is_one_of(next, " \t\f")) {
-      ++at_;
-    } else {
+  while (line.empty()) {
+    const std::optional<std::string_view> text = lines_.next();
+    if (!text) return false;
+    text_ = *text;
+    for (at_ = 0;
+         (at_ = text_.find_first_not_of(" \t\f", at_)) < text_.size() && text_[at_] != ';';) {
       line.push_back(read_token());
     }
   }
-  return !line.empty();
+  return true;
 }
 
 size_t Lexer::quoted_length(const Place& place) const {
   bool escaped = false;
-  for (size_t i = at_ + 1; i < text_.size() && !is_one_of(text_[i], kLineEnds); ++i) {
+  for (size_t i = at_ + 1; i < text_.size(); ++i) {
     if (!escaped && text_[i] == text_[at_]) return i + 1 - at_;
     escaped = !escaped && text_[i] == '\\';
   }

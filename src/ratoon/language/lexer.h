@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ratoon/base/lines.h"
+
 namespace ratoon {
 
 // Where something stands in the source. Lines and columns count from 1.
@@ -33,7 +35,7 @@ using Line = std::vector<Token>;
 // the tokens.
 class Lexer {
  public:
-  Lexer(std::string_view text, const std::string& file);
+  Lexer(std::string_view text, const std::string& file) : lines_(text), file_(&file) {}
 
   // Reads the next line that has tokens. False at the end of the text.
   bool next_line(Line& line);
@@ -41,11 +43,12 @@ class Lexer {
  private:
   Token read_token();
   size_t quoted_length(const Place& place) const;
-  Place here() const { return {file_, line_, at_ - line_start_ + 1}; }
+  Place here() const { return {file_, lines_.number(), at_ + 1}; }
 
-  std::string_view text_;
+  Lines lines_;
   const std::string* file_;
-  size_t at_ = 0, line_ = 1, line_start_ = 0;
+  std::string_view text_;  // The line in hand.
+  size_t at_ = 0;
 };
 
 // The bytes that a text or character token stands for.

@@ -24,6 +24,12 @@ struct Figure {
   double value;
 };
 
+// One program of a population.
+struct Member {
+  Bytes bytecode;
+  double batch_accuracy;
+};
+
 // The generation loop drives every learner through this, and does the rest itself: budgets,
 // stopping, keeping the best, progress and history. Results must not depend on the thread count.
 class Learner {
@@ -46,6 +52,10 @@ class Learner {
   virtual std::vector<Figure> figures() const = 0;
   // A run without a budget waits at least this many generations for an improvement.
   virtual size_t patience() const = 0;
+  // Whether nothing is left to gain, which ends any run.
+  virtual bool is_solved() const { return false; }
+  // Of a learner that evolves whole classifier programs.
+  virtual std::vector<Member> members() const { return {}; }
 };
 
 }  // namespace ratoon

@@ -35,6 +35,9 @@ constexpr int32_t digit_of(uint8_t operand_byte) { return operand_byte & ~kOpera
 constexpr int32_t to_signed(int32_t count) { return (count >> 1) ^ -(count & 1); }
 constexpr int32_t from_signed(int32_t value) { return value >= 0 ? 2 * value : -2 * value - 1; }
 
+// What an operand of the kind kSize stands for.
+constexpr size_t byte_count(int32_t operand) { return operand < 1 ? 1 : operand > 8 ? 8 : operand; }
+
 constexpr int32_t list_item(Operand kind, uint8_t operand_byte) {
   return kind == Operand::kWeights ? to_signed(digit_of(operand_byte)) : digit_of(operand_byte);
 }

@@ -16,8 +16,6 @@ namespace {
 constexpr size_t kMaxExecDepth = 8;
 constexpr size_t kMaxExecBytes = 4096;
 
-size_t byte_count(int32_t operand) { return std::clamp<size_t>(operand, 1, sizeof(Value)); }
-
 ByteView low_bytes(const Value& value, size_t count) {
   return {reinterpret_cast<const uint8_t*>(&value), count};
 }
@@ -40,7 +38,8 @@ class Interpreter::Process {
 
   void execute(Strand strand, size_t depth, size_t next = 0) {
     while (next < strand.code.size() && spend(1)) {
-      const Instruction& in = strand.code[next++];
+      const size_t at = next++;
+      const Instruction& in = strand.code[at];
       const auto enter_if = [&](bool condition) {
         if (!condition) next = in.jump;
       };
@@ -112,6 +111,10 @@ class Interpreter::Process {
         case Op::kReserved:
         case Op::kNop:
         case Op::kDone: break;  // Decoding leaves none of these.
+      }
+      if (machine_.tracer_) [[unlikely]] {
+        machine_.tracer_(
+            {index_, strand, depth, at, accumulator_, cursor_, registers_, product_.bytes});
       }
     }
   }

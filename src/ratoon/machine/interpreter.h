@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "ratoon/machine/program.h"
 
@@ -26,6 +27,17 @@ struct HeadStart {
   int64_t cursor = 0, accumulator = 0;
 };
 
+// A strand's state just after one of its instructions.
+struct TraceStep {
+  size_t strand_index;
+  Strand code;   // The strand's own, or what `exec` is running.
+  size_t depth;  // How many `exec` instructions are in progress.
+  size_t instruction;
+  int64_t accumulator, cursor;
+  std::span<const int64_t> registers;
+  ByteView product;
+};
+
 // The reference executor: what it does is what bytecode means. Reuse one for many executions.
 //
 // Strands are concurrent processes that meet in two places only: `bind` waits for one earlier
@@ -42,6 +54,10 @@ class Interpreter {
   void run_strand(size_t index, const HeadStart& head = {});
   ByteView finish();
 
+  // Has `tracer` called after every instruction from now on.
+  void trace(std::function<void(const TraceStep&)> tracer) { tracer_ = std::move(tracer); }
+
+  ByteView product(size_t strand) const { return products_[strand].bytes; }
   Tallies& tallies() { return tallies_; }
   // What the strands have used since start().
   size_t steps() const { return steps_; }
@@ -82,6 +98,7 @@ class Interpreter {
   std::vector<size_t> finished_;
   std::vector<Loop> loops_;
   Bytes output_;
+  std::function<void(const TraceStep&)> tracer_;
 };
 
 }  // namespace ratoon

@@ -6,8 +6,6 @@ namespace {
 // Handing a strand over costs about as much as interpreting this many steps.
 constexpr size_t kShortestHead = 4;
 
-bool may_read_tallies(const Instruction& in) { return in.op == Op::kTallies || in.op == Op::kExec; }
-
 }  // namespace
 
 LaneExecutor::LaneExecutor(ByteView bytecode, Budget budget) : program_(bytecode), budget_(budget) {
@@ -17,7 +15,7 @@ LaneExecutor::LaneExecutor(ByteView bytecode, Budget budget) : program_(bytecode
   bool tallies_read = false;
   for (size_t index = 0; index < program_.strand_count(); ++index) {
     const Strand strand = program_.strand(index);
-    tallies_read = tallies_read || std::ranges::any_of(strand.code, may_read_tallies);
+    tallies_read = tallies_read || strand.has(Op::kTallies) || strand.has(Op::kExec);
     VotingStrand parts(strand);
     LaneCode code;
     if (code.compile(parts.code) && !tallies_read && code.steps() + parts.vote_steps <= steps) {
@@ -40,11 +38,16 @@ void LaneExecutor::run_lanes(LaneBlock block, Workspace& workspace) const {
     heads_[i].run(block, &workspace.accumulators[i * kLanes]);
 }
 
-ByteView LaneExecutor::finish_lane(size_t lane, ByteView input, Workspace& workspace) const {
+ByteView LaneExecutor::finish_lane(size_t lane, ByteView input, Workspace& workspace,
+                                   std::span<const uint32_t> earlier) const {
   Interpreter& interpreter = workspace.interpreter;
   interpreter.start(program_, {&input, 1}, budget_);
   for (size_t tally = 0; tally < poll_.tally_count(); ++tally) {
     interpreter.tallies()[tally] = workspace.tallies[tally * kLanes + lane];
+  }
+  for (size_t tally = 0; tally < earlier.size(); ++tally) {
+    interpreter.tallies()[tally] =
+        static_cast<int32_t>(earlier[tally] + interpreter.tallies()[tally]);
   }
   for (const auto& [strand, head] : interpreted_) {
     HeadStart start;

@@ -30,7 +30,9 @@ class LaneExecutor {
   // The same in two stages, for a caller that keeps its own blocks: first the lanes' part, then
   // the interpreter's for any lane, given that lane's input. The output lasts until the next call.
   void run_lanes(LaneBlock block, Workspace& workspace) const;
-  ByteView finish_lane(size_t lane, ByteView input, Workspace& workspace) const;
+  // `earlier` are the first tallies as the program finds them.
+  ByteView finish_lane(size_t lane, ByteView input, Workspace& workspace,
+                       std::span<const uint32_t> earlier = {}) const;
 
   // How many strands need no interpreter at all.
   size_t strands_in_lanes() const { return program_.strand_count() - interpreted_.size(); }

@@ -26,8 +26,11 @@ constexpr size_t kPasses = HWY_TARGET == HWY_EMU128 ? 1 : kVectorLanes == 64 ? 5
 HWY_INLINE V Invert(V a) { return hn::Not(a); }
 HWY_INLINE V WrappedAdd(V a, V b) { return hn::Add(a, b); }
 HWY_INLINE V Distance(V a, V b) { return hn::Or(hn::SaturatedSub(a, b), hn::SaturatedSub(b, a)); }
+HWY_INLINE V KeepIfEqual(V a, V left, V right) {
+  return hn::IfThenElseZero(hn::Eq(left, right), a);
+}
 HWY_INLINE V KeepIfAtLeast(V a, V left, V right) {
-  return hn::IfThenElseZero(hn::Eq(hn::Max(left, right), left), a);
+  return KeepIfEqual(a, hn::Max(left, right), left);
 }
 
 template <Op kOp>

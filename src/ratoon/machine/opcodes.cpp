@@ -1,12 +1,10 @@
 #include "ratoon/machine/opcodes.h"
 
-#include <algorithm>
-
 namespace ratoon {
 namespace {
 
 // Stored programs depend on these numbers for good. An opcode that is not listed is reserved.
-consteval std::array<Form, kOperandFlag> make_forms() {
+constexpr std::array<Form, kOperandFlag> make_forms() {
   using enum Operand;
   std::array<Form, kOperandFlag> forms{};
   const auto plain = [&](uint8_t opcode, Op op, std::string_view name, Operand first = kNone,
@@ -109,9 +107,15 @@ consteval std::array<Form, kOperandFlag> make_forms() {
 constinit const std::array<Form, kOperandFlag> kForms = make_forms();
 
 const Form* find_form(Op op, Source source) {
-  const auto* found = std::ranges::find_if(
-      kForms, [&](const Form& form) { return form.op == op && form.source == source; });
-  return found == kForms.end() ? nullptr : found;
+  static constexpr auto kOpcodes = [] {
+    std::array<std::array<uint8_t, static_cast<size_t>(Source::kRise) + 1>, kOperandFlag> opcodes{};
+    for (const Form& form : make_forms()) {
+      opcodes[static_cast<size_t>(form.op)][static_cast<size_t>(form.source)] = form.opcode;
+    }
+    return opcodes;
+  }();
+  const uint8_t opcode = kOpcodes[static_cast<size_t>(op)][static_cast<size_t>(source)];
+  return opcode == kSeparator ? nullptr : &kForms[opcode];
 }
 
 }  // namespace ratoon

@@ -24,7 +24,7 @@
   X(kDouble, SaturatedAdd(a, a))          \
   X(kKeepAtLeast, KeepIfAtLeast(a, s, k)) \
   X(kKeepAtMost, KeepIfAtLeast(a, k, s))  \
-  X(kKeepEqual, KeepIfAtLeast(KeepIfAtLeast(a, s, k), k, s))
+  X(kKeepEqual, KeepIfEqual(a, s, k))
 
 #define RATOON_WIDE_OPERATIONS(X) \
   X(kAdd, Add(a, s))              \
@@ -67,5 +67,6 @@ constexpr Value AverageRound(Value a, Value b) {
 }
 constexpr Value Distance(Value a, Value b) { return Sub(Max(a, b), Min(a, b)); }
 constexpr Value KeepIfAtLeast(Value a, Value left, Value right) { return left >= right ? a : 0; }
+constexpr Value KeepIfEqual(Value a, Value left, Value right) { return left == right ? a : 0; }
 
 }  // namespace ratoon::scalar

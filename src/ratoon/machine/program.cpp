@@ -68,22 +68,18 @@ void decode_strand(ByteView strand, std::vector<Instruction>& code) {
 void Program::assign(ByteView bytecode) {
   bytecode_.assign(bytecode.begin(), bytecode.end());
   code_.clear();
+  code_.reserve(bytecode.size() / 2);
   extents_.clear();
   tags_.clear();
-  for (size_t first = 0; first < bytecode.size();) {
-    const ByteView rest = bytecode.subspan(first);
-    const ByteView bytes(rest.begin(), std::ranges::find(rest, kSeparator));
-    if (!bytes.empty()) {
-      if (const size_t tag_size = operands_end(bytes, 0); tag_size > 0) {
-        tags_.push_back({read_tag(bytes.first(tag_size)), static_cast<uint32_t>(extents_.size())});
-      }
-      const size_t first_instruction = code_.size();
-      decode_strand(bytes, code_);
-      extents_.push_back(
-          {first, bytes.size(), first_instruction, code_.size() - first_instruction});
+  for_each_strand(bytecode, [&](ByteView bytes) {
+    if (const size_t tag_size = operands_end(bytes, 0); tag_size > 0) {
+      tags_.push_back({read_tag(bytes.first(tag_size)), static_cast<uint32_t>(extents_.size())});
     }
-    first += bytes.size() + 1;
-  }
+    const size_t first_byte = bytes.data() - bytecode.data(), first_instruction = code_.size();
+    decode_strand(bytes, code_);
+    extents_.push_back(
+        {first_byte, bytes.size(), first_instruction, code_.size() - first_instruction});
+  });
 }
 
 std::span<const Program::Tag> Program::tags_before(size_t end) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "ratoon/machine/instruction.h"
@@ -17,6 +18,8 @@ void decode_strand(ByteView strand, std::vector<Instruction>& code);
 struct Strand {
   ByteView bytes;
   std::span<const Instruction> code;
+
+  bool has(Op op) const { return std::ranges::find(code, op, &Instruction::op) != code.end(); }
 };
 
 // Bytecode, decoded for execution. Any bytes will do. Empty strands are not counted.
@@ -56,6 +59,16 @@ class Program {
 
 // The strand whose tag differs from `motif` in the fewest bits; of equals, the last.
 std::optional<size_t> nearest_strand(std::span<const Program::Tag> tags, int32_t motif);
+
+// Calls visit(bytes) for each strand that is not empty.
+template <class Visit>
+void for_each_strand(ByteView bytecode, Visit visit) {
+  while (!bytecode.empty()) {
+    const ByteView strand(bytecode.begin(), std::ranges::find(bytecode, kSeparator));
+    if (!strand.empty()) visit(strand);
+    bytecode = bytecode.subspan(std::min(strand.size() + 1, bytecode.size()));
+  }
+}
 
 // Adds a strand to bytecode, with a separator if it is not the first.
 void append_strand(Bytes& bytecode, ByteView strand);

@@ -36,6 +36,39 @@ Schema restore_schema(const Archive& archive) {
   return schema;
 }
 
+Archive new_archive(std::string_view kind, const std::map<std::string, std::string>& settings) {
+  Archive archive;
+  archive.set_text("format", std::string(kFormat));
+  archive.set_text("format_version", std::string(kFormatVersion));
+  archive.set_text("kind", std::string(kind));
+  archive.set_text("settings", Json(settings).dump());
+  return archive;
+}
+
+std::string types_text(const std::vector<ValueType>& types) {
+  Json names = Json::array();
+  for (const ValueType type : types) names.push_back(describe(type));
+  return names.dump();
+}
+
+std::vector<ValueType> restore_types(const std::string& text) {
+  std::vector<ValueType> types;
+  for (const Json& name : Json::parse(text)) types.push_back(parse_type(name.get<std::string>()));
+  return types;
+}
+
+Function restore_function(const Archive& archive) {
+  Function function{{restore_types(archive.text("inputs")), restore_types(archive.text("outputs"))},
+                    restore_bytecode(archive),
+                    Json::parse(archive.text("settings"))};
+  const auto& [inputs, outputs] = function.signature;
+  if (inputs.empty() || outputs.empty() ||
+      Program(function.bytecode).strand_count() != outputs.size()) {
+    throw InputError("damaged: it needs an input, and one strand for each output");
+  }
+  return function;
+}
+
 }  // namespace
 
 Predictions Model::predict(std::span<const uint8_t* const> inputs, Workers& workers) const {
@@ -44,22 +77,23 @@ Predictions Model::predict(std::span<const uint8_t* const> inputs, Workers& work
 }
 
 Bytes serialize(const Model& model) {
-  Archive archive;
-  archive.set_text("format", std::string(kFormat));
-  archive.set_text("format_version", std::string(kFormatVersion));
+  Archive archive = new_archive(
+      std::visit([](const auto& kind) { return kind.kKind; }, model.classifier), model.settings);
   archive.set_text("shape", Json(model.schema.shape).dump());
   archive.set_text("classes", Json(model.schema.classes).dump());
-  archive.set_text("settings", Json(model.settings).dump());
-  std::visit(
-      [&](const auto& kind) {
-        archive.set_text("kind", std::string(kind.kKind));
-        kind.store(archive);
-      },
-      model.classifier);
+  std::visit([&](const auto& kind) { kind.store(archive); }, model.classifier);
   return archive.serialize();
 }
 
-Model parse_model(ByteView bytes, const std::string& name) try {
+Bytes serialize(const Function& function) {
+  Archive archive = new_archive(Function::kKind, function.settings);
+  archive.set_text("inputs", types_text(function.signature.inputs));
+  archive.set_text("outputs", types_text(function.signature.outputs));
+  store_bytecode(function.bytecode, archive);
+  return archive.serialize();
+}
+
+Saved parse_saved(ByteView bytes, const std::string& name) try {
   if (!Archive::recognises(bytes)) throw InputError("not a Ratoon model file");
   const Archive archive = Archive::parse(bytes);
   if (archive.text("format") != kFormat)
@@ -68,16 +102,23 @@ Model parse_model(ByteView bytes, const std::string& name) try {
     throw InputError("its format is version {}, and this Ratoon reads version {}; upgrade Ratoon",
                      version, kFormatVersion);
   }
+  if (archive.text("kind") == Function::kKind) return restore_function(archive);
   const Schema schema = restore_schema(archive);
-  return {schema, restore_classifier(archive, schema), Json::parse(archive.text("settings"))};
+  return Model{schema, restore_classifier(archive, schema), Json::parse(archive.text("settings"))};
 } catch (const InputError& error) {
   throw InputError("{}: {}", name, error.what());
 } catch (const Json::exception& error) {
   throw InputError("{}: damaged: {}", name, error.what());
 }
 
-Model load_model(const Path& path) {
-  return parse_model(read_file(path, kMaxModelBytes), path.string());
+Saved load_saved(const Path& path) {
+  return parse_saved(read_file(path, kMaxModelBytes), path.string());
+}
+
+Model parse_model(ByteView bytes, const std::string& name) {
+  Saved saved = parse_saved(bytes, name);
+  if (auto* model = std::get_if<Model>(&saved)) return std::move(*model);
+  throw InputError("{}: the model is a synthesised function, not a classifier", name);
 }
 
 const Bytes& bytecode_of(const Model& model, const std::string& name) {
@@ -86,11 +127,18 @@ const Bytes& bytecode_of(const Model& model, const std::string& name) {
   return program->bytecode;
 }
 
+const Bytes& bytecode_in(const Saved& saved, const std::string& name) {
+  const auto* function = std::get_if<Function>(&saved);
+  return function != nullptr ? function->bytecode : bytecode_of(std::get<Model>(saved), name);
+}
+
 ProgramFile load_program(const Path& path) {
   Bytes bytes = read_file(path, kMaxProgramBytes);
   if (!Archive::recognises(bytes)) return {std::move(bytes), std::nullopt};
-  const Model model = parse_model(bytes, path.string());
-  return {bytecode_of(model, path.string()), model.schema};
+  const Saved saved = parse_saved(bytes, path.string());
+  const auto* model = std::get_if<Model>(&saved);
+  return {bytecode_in(saved, path.string()),
+          model != nullptr ? std::optional(model->schema) : std::nullopt};
 }
 
 }  // namespace ratoon

@@ -24,18 +24,18 @@ Predictions ProgramClassifier::predict(const Schema& schema, std::span<const uin
   return predictions;
 }
 
-void ProgramClassifier::store(Archive& archive) const {
+void store_bytecode(ByteView bytecode, Archive& archive) {
   archive.set_text("machine_version", std::to_string(kMachineVersion));
   archive.set_array<uint8_t>("bytecode", bytecode);
 }
 
-ProgramClassifier ProgramClassifier::restore(const Archive& archive, const Schema& /*schema*/) {
+Bytes restore_bytecode(const Archive& archive) {
   if (const auto& version = archive.text("machine_version");
       version != std::to_string(kMachineVersion)) {
     throw InputError("its program is for machine version {}, and this Ratoon has version {}",
                      version, kMachineVersion);
   }
-  return {archive.array<uint8_t>("bytecode")};
+  return archive.array<uint8_t>("bytecode");
 }
 
 }  // namespace ratoon

@@ -1,5 +1,7 @@
 #include "ratoon/network/network.h"
 
+#include <algorithm>
+
 #include "ratoon/base/options.h"
 
 namespace ratoon {
@@ -38,14 +40,8 @@ std::string hidden_text(std::span<const size_t> hidden) {
 bool parse_hidden(std::string_view text, std::vector<size_t>& hidden) {
   hidden.clear();
   if (text.empty() || text == "none" || text == "0") return true;
-  for (size_t first = 0, end = 0; end < text.size(); first = end + 1) {
-    end = std::min(text.find(',', first), text.size());
-    size_t& units = hidden.emplace_back();
-    if (!parse_value(text.substr(first, end - first), units) || units == 0 || units > kMaxUnits) {
-      return false;
-    }
-  }
-  return hidden.size() <= kMaxHiddenLayers;
+  return parse_value(text, hidden) && hidden.size() <= kMaxHiddenLayers &&
+         std::ranges::min(hidden) > 0 && std::ranges::max(hidden) <= kMaxUnits;
 }
 
 }  // namespace ratoon

@@ -78,6 +78,7 @@ class Loop {
   }
 
   std::optional<Ending> reason_to_end(Seconds last_generation) const {
+    if (learner_.is_solved()) return Ending::kSolved;
     if (const std::optional<double> share = spent()) {
       const bool next_would_overrun =
           limits_.time && progress_.elapsed + last_generation > *limits_.time;
@@ -111,6 +112,11 @@ void Limits::declare(OptionTable& table) {
   table.add("generations", generations, {0, kMaxCount}, "Stop after this many generations.");
   table.add("evaluations", evaluations, {0, kMaxCount},
             "Stop after the generation in which this many candidates have been scored.");
+}
+
+void declare_seed(OptionTable& table, size_t& seed) {
+  table.add("seed", seed, {0, SIZE_MAX},
+            "Equal seeds give equal models, unless --time ends the run.");
 }
 
 Outcome run_generations(Learner& learner, const Limits& limits, Clock::time_point start,

@@ -13,8 +13,11 @@ struct Limits {
   std::optional<size_t> generations;
   std::optional<size_t> evaluations;
 
+  bool any() const { return time || generations || evaluations; }
   void declare(OptionTable& table);
 };
+
+void declare_seed(OptionTable& table, size_t& seed);
 
 struct Progress {
   size_t generations = 0;
@@ -30,7 +33,7 @@ struct Progress {
 // Called before the first generation and after each one. Returning false interrupts the run.
 using Observer = std::function<bool(const Progress&, const Learner&)>;
 
-enum class Ending { kLimit, kNoImprovement, kInterrupted };
+enum class Ending { kLimit, kNoImprovement, kSolved, kInterrupted };
 
 struct Outcome {
   Classifier best;

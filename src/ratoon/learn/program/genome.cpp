@@ -34,10 +34,6 @@ Bytes final_strand(size_t class_count) {
   return strand;
 }
 
-bool contains(Strand strand, Op op) {
-  return std::ranges::count(strand.code, op, &Instruction::op) > 0;
-}
-
 bool only_votes_constants(Strand strand) {
   return std::ranges::all_of(strand.code, [](const Instruction& in) {
     return (in.op == Op::kLoad && in.source == Source::kConstant) || in.op == Op::kAim ||
@@ -74,8 +70,8 @@ void Genome::adopt(ByteView bytecode) {
   bool votes = false;
   for (size_t index = 0; index < program.strand_count(); ++index) {
     const Strand strand = program.strand(index);
-    if (contains(strand, Op::kOutput)) continue;
-    votes = votes || contains(strand, Op::kVote);
+    if (strand.has(Op::kOutput)) continue;
+    votes = votes || strand.has(Op::kVote);
     const bool is_tagged = strand.bytes.front() >= kOperandFlag;
     if (!is_tagged && only_votes_constants(strand)) {
       append_strand(constant_strands, strand.bytes);

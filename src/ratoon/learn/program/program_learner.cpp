@@ -5,6 +5,7 @@
 
 #include "ratoon/learn/program/contest.h"
 #include "ratoon/learn/program/genome.h"
+#include "ratoon/learn/start_program.h"
 
 namespace ratoon {
 namespace {
@@ -39,16 +40,8 @@ constexpr size_t kSpareBatchBytes = size_t{32} << 20;
 Genome starting_genome(const Task& task, const Path& start_from) {
   Genome genome(task.schema.classes.size());
   if (start_from.empty()) return genome;
-  const auto [bytecode, schema] = load_program(start_from);
+  const Bytes bytecode = load_start_program(start_from, task.schema);
   try {
-    if (schema && element_count(schema->shape) != task.training.width) {
-      throw InputError("the model takes examples of {} bytes, but the data has {}",
-                       describe(schema->shape), describe(task.schema.shape));
-    }
-    if (schema && schema->classes != task.schema.classes) {
-      throw InputError("the model's classes are {}, but the data's are {}",
-                       fmt::join(schema->classes, " "), fmt::join(task.schema.classes, " "));
-    }
     genome.adopt(bytecode);
   } catch (const InputError& error) {
     throw InputError("{}: {}", start_from.string(), error.what());
@@ -206,7 +199,6 @@ class ProgramLearner final : public Learner {
 }  // namespace
 
 void ProgramOptions::declare(OptionTable& table) {
-  table.add("start-from", start_from, "Continue from this bytecode or program model.");
   table.add(
       "size-price", size_price, {0.0, 1e6},
       "Scales what each instruction must earn to stay. Higher gives a smaller, faster program.");

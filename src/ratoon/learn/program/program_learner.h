@@ -11,6 +11,7 @@ struct ProgramOptions {
   Path start_from;
   double size_price = 1;
 
+  // All but start_from, which whole programs have too.
   void declare(OptionTable& table);
 };
 

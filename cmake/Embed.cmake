@@ -1,0 +1,15 @@
+# Writes the text files that match `pattern` as C++ initialisers, {"stem", "text"}, to the file
+# `output`, which `target` can then include.
+function(ratoon_embed target output pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${pattern})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(entries "")
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    file(READ ${file} text)
+    string(APPEND entries "{\"${name}\", R\"text(${text})text\"},\n")
+  endforeach()
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  file(CONFIGURE OUTPUT ${folder}/${output} CONTENT "@entries@" @ONLY)
+  target_include_directories(${target} PRIVATE ${folder})
+endfunction()

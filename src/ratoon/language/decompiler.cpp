@@ -1,0 +1,40 @@
+#include "ratoon/language/decompiler.h"
+
+#include <fmt/format.h>
+
+#include "ratoon/language/strand_writer.h"
+
+namespace ratoon {
+namespace {
+
+std::string preface(const Program& original, const Program& live, const Legend& legend) {
+  std::string text =
+      fmt::format("# {} of {} strands and {} of {} bytes are live.\n", live.strand_count(),
+                  original.strand_count(), live.bytecode().size(), original.bytecode().size());
+  text += "# x is the input";
+  if (legend.shape.size() > 1) {
+    text += fmt::format(", of shape {}; an index past a row's end runs on into the next",
+                        fmt::join(legend.shape, "x"));
+  }
+  text += ".\n# A cell that does not exist reads as 0, and clamp() limits a value to 0..255.\n";
+  for (size_t tally = 0; tally < legend.classes.size(); ++tally) {
+    if (legend.classes[tally] == std::to_string(tally)) continue;
+    text += fmt::format("# Class {} is {}.\n", tally, formula::quoted(legend.classes[tally]));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string decompile(ByteView bytecode, const Legend& legend) {
+  const Program original(bytecode);
+  const LiveCode live = live_code(original);
+  const Program program(live.bytecode);
+  std::string text = preface(original, program, legend);
+  for (size_t index = 0; index < program.strand_count(); ++index) {
+    text += '\n' + write_strand(program, index, live.origins, legend);
+  }
+  return text;
+}
+
+}  // namespace ratoon

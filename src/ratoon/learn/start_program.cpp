@@ -1,0 +1,25 @@
+#include "ratoon/learn/start_program.h"
+
+#include <fmt/format.h>
+
+#include "ratoon/base/error.h"
+#include "ratoon/language/assembler.h"
+#include "ratoon/model/model.h"
+
+namespace ratoon {
+
+Bytes load_start_program(const Path& path, const Schema& schema) {
+  if (path.extension() == ".rasm") return assemble_file(path);
+  auto [bytecode, own] = load_program(path);
+  if (own && element_count(own->shape) != element_count(schema.shape)) {
+    throw InputError("{}: the model takes examples of {} bytes, but the data has {}", path.string(),
+                     describe(own->shape), describe(schema.shape));
+  }
+  if (own && own->classes != schema.classes) {
+    throw InputError("{}: the model's classes are {}, but the data's are {}", path.string(),
+                     fmt::join(own->classes, " "), fmt::join(schema.classes, " "));
+  }
+  return std::move(bytecode);
+}
+
+}  // namespace ratoon

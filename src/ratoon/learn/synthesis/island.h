@@ -1,0 +1,52 @@
+#pragma once
+
+#include "ratoon/learn/synthesis/case_genes.h"
+#include "ratoon/search/brood_ga.h"
+
+namespace ratoon {
+
+struct Solution {
+  Bytes body;
+  Standing standing{SIZE_MAX};
+};
+
+// One population that works on one problem, on one thread. It starts afresh when it stalls.
+class alignas(64) Island {
+ public:
+  // The problem and the genes must outlive it.
+  Island(const Problem& problem, const CaseGenes& genes, size_t population, uint64_t seed);
+
+  void run_generation();
+
+  // Over all its starts.
+  const Solution& best() const { return best_; }
+  size_t executions() const { return judge_.executions(); }
+  size_t restarts() const { return starts_ > 0 ? starts_ - 1 : 0; }
+
+ private:
+  Bytes breed(const Bytes& mother, const Bytes& father, Random& random) const;
+  void draw_sample();
+  void grade(const std::vector<Bytes>& bodies);
+  void examine_leaders(const std::vector<Bytes>& bodies);
+  void consider(const Bytes& body);
+
+  const Problem& problem_;
+  const CaseGenes& genes_;
+  const size_t population_;
+  Random random_;
+  Judge judge_;
+  std::optional<BroodGa<Bytes>> ga_;
+  std::vector<uint32_t> sample_;
+  // Cases on which a body that was right on its sample failed.
+  std::vector<uint32_t> counterexamples_;
+  ErrorTable errors_;
+  Solution best_;
+  Standing record_;  // Since the last start.
+  size_t generations_ = 0, last_record_ = 0, starts_ = 0;
+};
+
+// The smallest body that it finds which does at least as well. Small bodies generalise better.
+Solution simplified(Solution solution, const Problem& problem, const CaseGenes& genes,
+                    Random& random);
+
+}  // namespace ratoon

@@ -1,0 +1,91 @@
+#include "ratoon/learn/synthesis/synthesis.h"
+
+#include "ratoon/machine/liveness.h"
+
+namespace ratoon {
+
+void SynthesisOptions::declare(OptionTable& table) {
+  table.add("islands", islands, {1, 256},
+            "Independent populations for each output. Threads share them, so raise it on a machine "
+            "with more cores.");
+  table.add("population", population, {2, 100'000}, "Members of each island.");
+}
+
+Synthesis::Synthesis(const Cases& cases, const SynthesisOptions& options, uint64_t seed,
+                     Workers& workers)
+    : seed_(seed), workers_(workers) {
+  Random seeds(seed, "islands");
+  for (size_t index = 0; index < cases.signature.outputs.size(); ++index) {
+    Output& output = outputs_.emplace_back(cases, index);
+    output.best.standing = Judge(output.problem).assess({});
+    for (size_t i = 0; i < options.islands; ++i) {
+      output.islands.emplace_back(output.problem, output.genes, options.population, seeds.bits());
+    }
+  }
+}
+
+void Synthesis::step(std::optional<double> /*spent*/) {
+  std::vector<Island*> searching;
+  for (Output& output : outputs_) {
+    if (output.best.standing.failures == 0) continue;
+    for (Island& island : output.islands) searching.push_back(&island);
+  }
+  workers_.for_each(searching.size(),
+                    [&](size_t i, size_t /*worker*/) { searching[i]->run_generation(); });
+  for (Output& output : outputs_) {
+    for (const Island& island : output.islands) {
+      if (island.best().standing < output.best.standing) output.best = island.best();
+    }
+  }
+}
+
+Score Synthesis::validate() {
+  double wrong = 0;
+  for (const Output& output : outputs_)
+    wrong += static_cast<double>(output.best.standing.failures) / output.problem.size();
+  wrong /= static_cast<double>(outputs_.size());
+  return {wrong, 1 - wrong};
+}
+
+bool Synthesis::is_solved() const {
+  return std::ranges::all_of(
+      outputs_, [](const Output& output) { return output.best.standing.failures == 0; });
+}
+
+size_t Synthesis::evaluations() const {
+  size_t executions = 0;
+  for (const Output& output : outputs_) {
+    for (const Island& island : output.islands) executions += island.executions();
+  }
+  return executions;
+}
+
+std::vector<Figure> Synthesis::figures() const {
+  double edits = 0, restarts = 0;
+  for (const Output& output : outputs_) {
+    edits += output.best.standing.edits;
+    for (const Island& island : output.islands) restarts += static_cast<double>(island.restarts());
+  }
+  return {{"edits", edits}, {"restarts", restarts}};
+}
+
+Bytes Synthesis::program() const {
+  Bytes bytecode, strand;
+  for (const Output& output : outputs_) {
+    output.problem.frame(output.best.body, strand);
+    // The frame's `output` is always live, so the strand is never empty.
+    append_strand(bytecode, live_code(Program(strand)).bytecode);
+  }
+  return bytecode;
+}
+
+Bytes Synthesis::finish() {
+  workers_.for_each(outputs_.size(), [&](size_t index, size_t /*worker*/) {
+    Output& output = outputs_[index];
+    Random random(seed_, "simplification", 0, index);
+    output.best = simplified(output.best, output.problem, output.genes, random);
+  });
+  return program();
+}
+
+}  // namespace ratoon

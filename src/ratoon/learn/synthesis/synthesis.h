@@ -1,0 +1,55 @@
+#pragma once
+
+// Evolves a program from input and output cases. docs/synthesis.md explains the method.
+
+#include <deque>
+
+#include "ratoon/base/options.h"
+#include "ratoon/learn/learner.h"
+#include "ratoon/learn/synthesis/island.h"
+
+namespace ratoon {
+
+struct SynthesisOptions {
+  size_t islands = 4;
+  size_t population = 600;
+
+  void declare(OptionTable& table);
+};
+
+// Each output is sought on its own, and becomes one strand. The cases are both the training and the
+// validation examples, and an evaluation is one execution on one case.
+class Synthesis final : public Learner {
+ public:
+  // The cases and the workers must outlive it.
+  Synthesis(const Cases& cases, const SynthesisOptions& options, uint64_t seed, Workers& workers);
+
+  void step(std::optional<double> spent) override;
+  Score validate() override;
+  Classifier candidate() const override { return ProgramClassifier{program()}; }
+  size_t evaluations() const override;
+  std::vector<Figure> figures() const override;
+  size_t patience() const override { return SIZE_MAX / 2; }
+  bool is_solved() const override;
+
+  // Simplifies the best strands, and returns the program.
+  Bytes finish();
+
+ private:
+  struct Output {
+    Output(const Cases& cases, size_t index) : problem(cases, index), genes(problem) {}
+
+    Problem problem;
+    CaseGenes genes;
+    std::deque<Island> islands;
+    Solution best;
+  };
+
+  Bytes program() const;
+
+  const uint64_t seed_;
+  Workers& workers_;
+  std::deque<Output> outputs_;
+};
+
+}  // namespace ratoon

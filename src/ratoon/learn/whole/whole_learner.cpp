@@ -1,0 +1,178 @@
+#include "ratoon/learn/whole/whole_learner.h"
+
+#include <cmath>
+
+#include "ratoon/base/memory.h"
+#include "ratoon/data/split.h"
+#include "ratoon/language/assembler.h"
+#include "ratoon/learn/start_program.h"
+#include "ratoon/learn/whole/classifier_genes.h"
+#include "ratoon/learn/whole/exam.h"
+#include "ratoon/machine/liveness.h"
+#include "ratoon/search/optimizer.h"
+
+namespace ratoon {
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kRowHash[] = {
+#include "row_hash.inc"
+};
+
+constexpr size_t kUsualExamplesPerClass = 10;
+
+class WholeLearner final : public Learner {
+ public:
+  WholeLearner(const Task& task, const WholeOptions& options, const Bytes& start, Workers& workers)
+      : task_(task),
+        options_(options),
+        workers_(workers),
+        genes_(task.training, class_count(), Random(task.seed, "genes")),
+        validation_(task.validation, class_count()),
+        ga_(found_population(start)) {
+    crown_champion();
+  }
+
+  void step(std::optional<double> /*spent*/) override {
+    ++generation_;
+    const Exam exam = draw_batch();
+    const auto& offspring = ga_.ask([&](const Bytes& mother, const Bytes& father,
+                                        Random& random) { return breed(mother, father, random); },
+                                    workers_);
+    const Exam::Grades grades = exam.grade(offspring, workers_);
+    count_fates(grades, exam.grade(ga_.members(), workers_).table);
+    ga_.tell(grades.table);
+    crown_champion();
+  }
+
+  Score validate() override { return {champion_error_, 1 - champion_error_}; }
+  Classifier candidate() const override { return ProgramClassifier{champion_}; }
+  size_t evaluations() const override { return generation_ * offspring_count(); }
+  size_t patience() const override { return 50; }
+
+  std::vector<Member> members() const override {
+    std::vector<Member> all;
+    for (size_t i = 0; i < options_.population; ++i) {
+      all.push_back({ga_.members()[i], 1 - ga_.errors().mean(i)});
+    }
+    return all;
+  }
+
+  std::vector<Figure> figures() const override {
+    double error = 0, bytes = 0;
+    for (size_t i = 0; i < options_.population; ++i) {
+      error += ga_.errors().mean(i);
+      bytes += static_cast<double>(ga_.members()[i].size());
+    }
+    const auto share = [&](size_t count) { return static_cast<double>(count) / offspring_count(); };
+    return {{"batch_accuracy", 1 - error / options_.population},
+            {"bytes", bytes / options_.population},
+            {"dead", share(fates_.dead)},
+            {"neutral", share(fates_.neutral)},
+            {"worse", share(fates_.worse)},
+            {"better", share(fates_.better)},
+            {"skipped", share(fates_.skipped)}};
+  }
+
+ private:
+  // Against the mother, on the same batch.
+  struct Fates {
+    size_t dead = 0, neutral = 0, worse = 0, better = 0;
+    size_t skipped = 0;  // Not run, because another had the same live code.
+  };
+
+  size_t class_count() const { return task_.schema.classes.size(); }
+  size_t offspring_count() const { return options_.breeding.pairs * options_.breeding.brood; }
+  size_t batch_size() const {
+    return options_.batch.value_or(kUsualExamplesPerClass * class_count());
+  }
+
+  Exam draw_batch() const {
+    Random random(task_.seed, "batch", generation_);
+    return {draw_evenly(task_.training, divide_rounding_up(batch_size(), class_count()), random),
+            class_count()};
+  }
+
+  BroodGa<Bytes> found_population(const Bytes& start) const {
+    const double genomes = 2.0 * std::max(start.size(), options_.genome_limit);
+    const double rows =
+        sizeof(float) * std::min(batch_size() + class_count(), task_.training.size());
+    require_memory(offspring_count() * (genomes + rows) +
+                       options_.population * (genomes + sizeof(float) * task_.validation.size()),
+                   fmt::format("a generation of {} offspring", offspring_count()));
+    std::vector<Bytes> founders(options_.population, start);
+    ErrorTable errors = draw_batch().grade(founders, workers_).table;
+    if (!errors.has_survivor()) {
+      throw InputError(
+          "the starting program is dead: within its budget of steps it must output the magic "
+          "number \"RT\" and a class");
+    }
+    return {std::move(founders), std::move(errors), options_.breeding, task_.seed};
+  }
+
+  Bytes breed(const Bytes& mother, const Bytes& father, Random& random) const {
+    Bytes child =
+        random.uniform() < options_.crossover ? cross_strands(mother, father, random) : mother;
+    for (size_t i = 0; i < options_.mutations; ++i) {
+      options_.edits == Edits::kBytes ? edit_byte(child, random) : genes_.mutate(child, random);
+    }
+    return child.size() <= std::max(options_.genome_limit, mother.size()) ? child : mother;
+  }
+
+  void count_fates(const Exam::Grades& offspring, const ErrorTable& members) {
+    fates_ = {.skipped = offspring_count() - offspring.programs_run};
+    for (size_t child = 0; child < offspring_count(); ++child) {
+      const double own = offspring.table.mean(child), mothers = members.mean(ga_.mother_of(child));
+      ++(std::isnan(own)  ? fates_.dead
+         : own == mothers ? fates_.neutral
+         : own > mothers  ? fates_.worse
+                          : fates_.better);
+    }
+  }
+
+  // The saved model is the best member of any generation. It has no part in selection.
+  void crown_champion() {
+    const ErrorTable errors = validation_.grade(ga_.members(), workers_).table;
+    for (size_t i = 0; i < errors.rows(); ++i) {
+      if (!champion_.empty() && !(errors.mean(i) < champion_error_)) continue;
+      champion_error_ = std::isnan(errors.mean(i)) ? 1 : errors.mean(i);
+      champion_ = live_code(Program(ga_.members()[i])).bytecode;
+    }
+  }
+
+  const Task& task_;
+  const WholeOptions options_;
+  Workers& workers_;
+  const ClassifierGenes genes_;
+  const Exam validation_;
+  size_t generation_ = 0;
+  BroodGa<Bytes> ga_;
+  Fates fates_;
+  Bytes champion_;
+  double champion_error_ = 1;
+};
+
+}  // namespace
+
+void WholeOptions::declare(OptionTable& table) {
+  table.add("population", population, {2, kMaxPopulation}, "Members of a generation.");
+  table.add("batch", batch, {1, size_t{1} << 24},
+            "Training examples that score a generation, equally many of each class. By default 10 "
+            "of each.");
+  breeding.declare(table);
+  table.add("crossover", crossover, {0.0, 1.0},
+            "The share of offspring that have strands from both parents.");
+  table.add("mutations", mutations, {0, 10'000}, "Random changes to each offspring.");
+  table.add("edits", edits, {"instructions", "bytes"},
+            "Whether a change works on whole instructions, or gives one byte a random value.");
+  table.add("genome-limit", genome_limit, {1, kMaxProgramBytes},
+            "Offspring that would grow past this many bytes are copies of their mother.");
+}
+
+std::unique_ptr<Learner> make_whole_learner(const Task& task, const WholeOptions& options,
+                                            const Path& start_from, Workers& workers) {
+  const Bytes start = start_from.empty() ? assemble(kRowHash[0].second)
+                                         : load_start_program(start_from, task.schema);
+  return std::make_unique<WholeLearner>(task, options, start, workers);
+}
+
+}  // namespace ratoon
