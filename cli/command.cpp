@@ -14,12 +14,6 @@ void Command::declare_model_output(Path& output) {
               "Where to save the model. Required. Its history goes in the folder MODEL.run.");
 }
 
-void Command::declare_labels(Path& labels) {
-  options.add("labels", labels,
-              "The IDX labels file for DATA. By default, the file beside it that has 'labels' for "
-              "'images' in its name.");
-}
-
 void Command::declare_json(bool& json) {
   options.add("json", json, "Print the result as one JSON object.");
 }

@@ -9,6 +9,11 @@ namespace ratoon {
 
 enum ExitStatus { kSuccess = 0, kFailure = 1, kBadInput = 2, kInterrupted = 130 };
 
+inline constexpr const char* kModelHelp = "A model file.";
+inline constexpr const char* kDataHelp =
+    "A CSV or TSV file, an NPY, NPZ or IDX file, a folder of pictures with a sub-folder for each "
+    "class, or a folder of the four MNIST files.";
+
 // One sub-command. Its constructor declares what it takes, and main() fills that in.
 class Command {
  public:
@@ -37,7 +42,6 @@ class Command {
 
   void declare_threads(std::optional<size_t>& threads);
   void declare_model_output(Path& output);
-  void declare_labels(Path& labels);
   void declare_json(bool& json);
 };
 
@@ -46,6 +50,7 @@ using Commands = std::vector<std::unique_ptr<Command>>;
 void add_train_command(Commands& commands);
 void add_synth_command(Commands& commands);
 void add_model_commands(Commands& commands);
+void add_export_command(Commands& commands);
 void add_bytecode_commands(Commands& commands);
 void add_generate_command(Commands& commands);
 

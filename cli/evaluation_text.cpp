@@ -5,38 +5,34 @@
 #include <algorithm>
 
 namespace ratoon {
+namespace {
 
-Json evaluation_json(const Evaluation& evaluation) {
-  const Confusion& confusion = evaluation.confusion;
-  Json classes = Json::array(), matrix = Json::array();
-  for (size_t i = 0; i < confusion.class_count(); ++i) {
-    const ClassFigures figures = confusion.figures(i);
-    classes.push_back({{"label", evaluation.classes[i]},
-                       {"examples", figures.examples},
-                       {"precision", figures.precision},
-                       {"recall", figures.recall},
-                       {"f1", figures.f1}});
-    matrix.push_back(confusion.row(i));
-  }
-  return {{"examples", confusion.examples()},
-          {"accuracy", confusion.accuracy()},
-          {"balanced_accuracy", confusion.balanced_accuracy()},
-          {"classes", classes},
-          {"confusion", matrix},
-          {"unanswered", confusion.unanswered()},
-          {"unknown_labels", evaluation.unknown_labels}};
+std::string metric_text(const std::pair<std::string, double>& metric) {
+  auto [name, value] = metric;
+  std::ranges::replace(name, '_', ' ');
+  const bool is_share = name.ends_with("accuracy") || name.starts_with("recall") || name == "f1";
+  return is_share ? fmt::format("{} {:.2f}%", name, 100 * value)
+                  : fmt::format("{} {:.5g}", name, value);
 }
 
-std::string accuracy_text(const Evaluation& evaluation) {
-  const Confusion& confusion = evaluation.confusion;
-  std::string text = fmt::format("accuracy {:.2f}% on {} examples", 100 * confusion.accuracy(),
-                                 confusion.examples());
-  if (confusion.unanswered() > 0)
-    text += fmt::format(", {} of them unanswered", confusion.unanswered());
+}  // namespace
+
+std::string summary_text(const Evaluation& evaluation) {
+  std::string text = fmt::format("{} on {} examples", metric_text(evaluation.metrics.front()),
+                                 evaluation.examples);
+  if (const double unanswered = evaluation.confusion.unanswered(); unanswered > 0) {
+    text += fmt::format(", {} of them unanswered", unanswered);
+  }
   return text + '\n';
 }
 
-std::string class_tables_text(const Evaluation& evaluation) {
+std::string details_text(const Evaluation& evaluation) {
+  std::vector<std::string> others;
+  for (const auto& metric : std::span(evaluation.metrics).subspan(1))
+    others.push_back(metric_text(metric));
+  std::string text = fmt::format("{}\n", fmt::join(others, ", "));
+  if (evaluation.classes.empty()) return text;
+
   const Confusion& confusion = evaluation.confusion;
   size_t cell = 1;
   for (size_t i = 0; i < confusion.class_count(); ++i) {
@@ -45,8 +41,7 @@ std::string class_tables_text(const Evaluation& evaluation) {
   }
   const size_t margin = std::max(cell, std::string_view("class").size());
 
-  std::string text =
-      fmt::format("\n{:>{}}  examples  precision   recall       f1\n", "class", margin);
+  text += fmt::format("\n{:>{}}  examples  precision   recall       f1\n", "class", margin);
   for (size_t i = 0; i < confusion.class_count(); ++i) {
     const auto [examples, precision, recall, f1] = confusion.figures(i);
     text += fmt::format("{:>{}}  {:8}  {:8.2f}%  {:6.2f}%  {:6.2f}%\n", evaluation.classes[i],
@@ -61,19 +56,22 @@ std::string class_tables_text(const Evaluation& evaluation) {
   return text;
 }
 
-void warn_of_unknown_labels(const Evaluation& evaluation, const std::string& data_name) {
-  constexpr size_t kMostNamed = 10;
-  if (evaluation.unknown_labels.empty()) return;
+void warn_of_unscored(const Evaluation& evaluation, const std::string& data_name) {
+  if (evaluation.unlabelled > 0) {
+    fmt::print(stderr, "ratoon: {}: {} examples are not scored, as their target is missing\n",
+               data_name, evaluation.unlabelled);
+  }
   size_t total = 0;
-  std::vector<std::string> named;
+  std::vector<std::string> labels;
   for (const auto& [label, count] : evaluation.unknown_labels) {
     total += count;
-    if (named.size() <= kMostNamed) named.push_back(named.size() < kMostNamed ? label : "...");
+    labels.push_back(label);
   }
+  if (total == 0) return;
   fmt::print(
       stderr,
       "ratoon: {}: {} examples are not scored, as the model has never seen their labels: {}\n",
-      data_name, total, fmt::join(named, ", "));
+      data_name, total, list_text(labels));
 }
 
 }  // namespace ratoon

@@ -2,19 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "ratoon/data/csv.h"
+
 namespace ratoon {
-namespace {
-
-std::string csv_cell(std::string_view text) {
-  const bool is_plain = !text.empty() && text.find_first_of(",\"\r\n") == std::string_view::npos &&
-                        text.front() != ' ' && text.back() != ' ';
-  if (is_plain) return std::string(text);
-  std::string cell = "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
-}
-
-}  // namespace
 
 Json exactness_json(const Cases& cases, const std::vector<size_t>& failures) {
   const size_t count = cases.all.size();
@@ -32,7 +22,8 @@ std::string exactness_text(const Cases& cases, const std::vector<size_t>& failur
                      failures.size() > kMostNamed ? " and more" : "");
 }
 
-std::string answers_csv(const Signature& signature, const std::vector<Function::Answer>& answers) {
+std::string answers_csv(const Signature& signature, const std::vector<Function::Answer>& answers,
+                        bool verbatim) {
   std::string csv = "prediction";
   for (size_t i = 1; i < signature.outputs.size(); ++i) csv += fmt::format(",prediction_{}", i + 1);
   for (const Function::Answer& answer : answers) {
@@ -41,7 +32,8 @@ std::string answers_csv(const Signature& signature, const std::vector<Function::
       csv += i == 0 ? '\n' : ',';
       csv += csv_cell(value.is_string()
                           ? value.get<std::string>()
-                          : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+                          : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                      verbatim);
     }
   }
   return csv + '\n';

@@ -11,6 +11,7 @@ Json exactness_json(const Cases& cases, const std::vector<size_t>& failures);
 std::string exactness_text(const Cases& cases, const std::vector<size_t>& failures);
 
 // A column for each output. Strings are as they are, and lists are JSON.
-std::string answers_csv(const Signature& signature, const std::vector<Function::Answer>& answers);
+std::string answers_csv(const Signature& signature, const std::vector<Function::Answer>& answers,
+                        bool verbatim);
 
 }  // namespace ratoon

@@ -1,26 +1,28 @@
-// eval, predict and export.
+// eval and predict.
 
 #include "command.h"
 #include "function_text.h"
-#include "ratoon/data/load.h"
+#include "ratoon/data/csv.h"
+#include "ratoon/run/training_files.h"
 
 namespace ratoon {
 namespace {
 
-constexpr const char* kModelHelp = "A model file.";
-constexpr const char* kDataHelp =
-    "An IDX images file, or a folder of the four MNIST files, whose test part is used. For a model "
-    "from synth, a file of cases.";
+std::string data_help() {
+  return kDataHelp + std::string(
+                         " Where it has two parts, the test part is used. For a model from synth, "
+                         "a file of cases.");
+}
 
 class Eval final : public Command {
  public:
   Eval()
       : Command("eval", "Score a model on labelled data.",
                 "fashion.model /usr/share/datasets/fashion-mnist") {
-    arguments = {{"MODEL", kModelHelp, &model_}, {"DATA", kDataHelp, &data_}};
-    declare_labels(labels_);
+    arguments = {{"MODEL", kModelHelp, &model_}, {"DATA", data_help(), &data_}};
     declare_threads(threads_);
     declare_json(json_);
+    source_.declare(options);
   }
 
   ExitStatus run() override {
@@ -37,14 +39,16 @@ class Eval final : public Command {
   }
 
   void score(const Model& model, Workers& workers) const {
-    const Dataset data = load_labelled(locate_data(data_, labels_, Part::kTest));
-    const Evaluation evaluation = evaluate(model, match(model.schema, data), workers);
-    warn_of_unknown_labels(evaluation, data.name);
-    print(json_ ? evaluation_json(evaluation).dump() + '\n'
-                : accuracy_text(evaluation) + class_tables_text(evaluation));
+    const Dataset data =
+        source_.load_for(model.schema, locate_data(data_, source_.labels, Part::kTest), workers);
+    const Evaluation evaluation = evaluate(model, match(model.schema, data, workers), workers);
+    warn_of_unscored(evaluation, data.name);
+    print(json_ ? Json(evaluation).dump() + '\n'
+                : summary_text(evaluation) + details_text(evaluation));
   }
 
-  Path model_, data_, labels_;
+  Path model_, data_;
+  LabelledSource source_;
   std::optional<size_t> threads_;
   bool json_ = false;
 };
@@ -54,13 +58,23 @@ class Predict final : public Command {
   Predict()
       : Command("predict", "Print a model's answer for each example, as CSV.",
                 "fashion.model /usr/share/datasets/fashion-mnist") {
-    arguments = {{"MODEL", kModelHelp, &model_}, {"DATA", kDataHelp, &data_}};
+    arguments = {{"MODEL", kModelHelp, &model_}, {"DATA", data_help(), &data_}};
+    options.add("probabilities", probabilities_,
+                "Add each class's probability, calibrated on the validation examples.");
+    options.add("verbatim", verbatim_,
+                "Put no apostrophe before text that a spreadsheet would run as a formula.");
     declare_threads(threads_);
+    reading_.declare(options);
   }
 
   ExitStatus run() override {
     Workers workers(threads_);
-    std::visit([&](const auto& model) { predict(model, workers); }, load_saved(model_));
+    const Saved saved = load_saved(model_);
+    const Model* model = std::get_if<Model>(&saved);
+    if (probabilities_ && (model == nullptr || model->schema.is_regression())) {
+      throw InputError("{}: only a classifier has probabilities", model_.string());
+    }
+    std::visit([&](const auto& kind) { predict(kind, workers); }, saved);
     return kSuccess;
   }
 
@@ -75,47 +89,54 @@ class Predict final : public Command {
                       "cases and run synth again",
                       data_.string(), cases.all[cut - answers.begin()].line));
     }
-    print(answers_csv(function.signature, answers));
+    print(answers_csv(function.signature, answers, verbatim_));
   }
 
   void predict(const Model& model, Workers& workers) const {
-    const Dataset data = load_unlabelled(locate_data(data_, {}, Part::kTest));
-    check_shape(model.schema, data);
-    std::string csv = "prediction\n";
-    for (const auto& index : model.predict(inputs_of(data), workers)) {
-      (csv += index ? model.schema.classes[*index] : "\"\"") += '\n';
+    const Schema& schema = model.schema;
+    DataFiles files = locate_data(data_, {}, Part::kTest);
+    files.labels.clear();
+    const Dataset data = load_data(files, schema.informed(reading_), workers);
+    const Examples examples = inputs_of(schema, data, workers);
+
+    std::string csv = "prediction";
+    std::vector<std::string> labels;
+    for (const std::string& label : schema.classes) {
+      labels.push_back(csv_cell(label, verbatim_));
+      if (probabilities_) csv += ',' + csv_cell("probability_" + label);
     }
-    print(csv);
+    print(csv + (data.files.empty() ? "\n" : ",file\n"));
+    constexpr size_t kRowsAtOnce = 1 << 16;
+    for (size_t first = 0; first < examples.size(); first += kRowsAtOnce) {
+      const auto inputs =
+          std::span(examples.inputs).subspan(first, std::min(kRowsAtOnce, examples.size() - first));
+      const bool needs_scores = probabilities_ || schema.is_regression();
+      const Answers answers =
+          model.answer(inputs, needs_scores ? Scores::kInclude : Scores::kOmit, workers);
+      const std::vector<double> numbers = schema.is_regression()
+                                              ? model.values(answers)
+                                              : model.calibration.probabilities(answers.scores);
+      csv.clear();
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        if (schema.is_regression()) {
+          fmt::format_to(std::back_inserter(csv), "{:.12g}", numbers[i]);
+        } else {
+          csv += answers.picks[i] ? labels[*answers.picks[i]] : "\"\"";
+        }
+        for (size_t c = 0; probabilities_ && c < labels.size(); ++c) {
+          fmt::format_to(std::back_inserter(csv), ",{:.6g}", numbers[i * labels.size() + c]);
+        }
+        if (!data.files.empty()) csv += ',' + csv_cell(data.files[first + i], verbatim_);
+        csv += '\n';
+      }
+      print(csv);
+    }
   }
 
   Path model_, data_;
+  ReadOptions reading_;
   std::optional<size_t> threads_;
-};
-
-class Export final : public Command {
- public:
-  Export()
-      : Command("export", "Write a model in another form.",
-                "fashion.model --format bytecode -o fashion.bin") {
-    arguments = {{"MODEL", kModelHelp, &model_}};
-    options.add("format", format_, {"bytecode"}, "The form to write.");
-    options.add("output", output_, "Where to write it. Required.");
-  }
-
-  ExitStatus run() override {
-    check_output(output_, {&model_, 1});
-    const Saved saved = load_saved(model_);
-    const Bytes& bytecode = bytecode_in(saved, model_.string());
-    write_file(output_, bytecode);
-    fmt::print(stderr, "wrote {} bytes to {}\n", bytecode.size(), output_.string());
-    return kSuccess;
-  }
-
- private:
-  enum class Format { kBytecode };
-
-  Path model_, output_;
-  Format format_ = Format::kBytecode;
+  bool probabilities_ = false, verbatim_ = false;
 };
 
 }  // namespace
@@ -123,7 +144,6 @@ class Export final : public Command {
 void add_model_commands(Commands& commands) {
   commands.push_back(std::make_unique<Eval>());
   commands.push_back(std::make_unique<Predict>());
-  commands.push_back(std::make_unique<Export>());
 }
 
 }  // namespace ratoon

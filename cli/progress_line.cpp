@@ -26,16 +26,18 @@ std::string rate_text(double rate) {
 
 }  // namespace
 
-ProgressLine::ProgressLine(std::string unit, const Limits& limits)
+ProgressLine::ProgressLine(std::string unit, const Limits& limits, bool is_regression)
     : unit_(std::move(unit)),
       has_limit_(limits.any()),
+      is_regression_(is_regression),
       on_terminal_(isatty(STDERR_FILENO) != 0),
       next_(on_terminal_ ? kTerminalGap : kShortestLogGap) {}
 
 std::string ProgressLine::text(const Progress& progress) const {
   return fmt::format(
-      "{:>6}  gen {}  accuracy {:.2f}%  {} {}/s", duration_text(progress.elapsed),
-      progress.generations, 100 * progress.best.accuracy,
+      "{:>6}  gen {}  {}  {} {}/s", duration_text(progress.elapsed), progress.generations,
+      is_regression_ ? fmt::format("R2 {:.4f}", progress.best.accuracy)
+                     : fmt::format("accuracy {:.2f}%", 100 * progress.best.accuracy),
       rate_text(static_cast<double>(progress.evaluations) / progress.elapsed.count()), unit_);
 }
 

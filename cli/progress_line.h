@@ -9,7 +9,7 @@ namespace ratoon {
 class ProgressLine {
  public:
   // `unit` is what the learner evaluates, in the plural.
-  ProgressLine(std::string unit, const Limits& limits);
+  ProgressLine(std::string unit, const Limits& limits, bool is_regression);
 
   void update(const Progress& progress);
   void finish(const Progress& progress);
@@ -20,6 +20,7 @@ class ProgressLine {
 
   std::string unit_;
   bool has_limit_;
+  bool is_regression_;
   bool on_terminal_;
   Seconds next_;
 };

@@ -20,8 +20,8 @@ std::string_view ending_text(Ending ending) {
 
 }  // namespace
 
-RunWatcher::RunWatcher(Path output, std::string unit, const Limits& limits)
-    : output_(std::move(output)), line_(std::move(unit), limits) {
+RunWatcher::RunWatcher(Path output, std::string unit, const Limits& limits, bool is_regression)
+    : output_(std::move(output)), line_(std::move(unit), limits, is_regression) {
   // The search then ends after the generation in hand, and its best is saved.
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
 }

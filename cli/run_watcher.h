@@ -11,7 +11,7 @@ namespace ratoon {
 class RunWatcher {
  public:
   // `unit` is what the learner evaluates, in the plural.
-  RunWatcher(Path output, std::string unit, const Limits& limits);
+  RunWatcher(Path output, std::string unit, const Limits& limits, bool is_regression = false);
 
   // Where the history goes, unless the model goes to a device or a pipe.
   std::optional<Path> folder() const;

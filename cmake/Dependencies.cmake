@@ -20,10 +20,29 @@ ratoon_require(TBB libtbb-dev)
 ratoon_require(tomlplusplus libtomlplusplus-dev)
 ratoon_require(ZLIB zlib1g-dev)
 
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
-if(NOT RANDOM123_INCLUDE_DIR)
-  ratoon_missing(Random123 librandom123-dev)
-endif()
+# For a library without CMake files. Makes the target system::<name>. A header-only one has no
+# further argument, and any other has the name to link by.
+function(ratoon_require_plain name debian_package header)
+  find_path(${name}_INCLUDE_DIR ${header})
+  if(ARGN)
+    find_library(${name}_LIBRARY ${ARGN})
+  endif()
+  if(NOT ${name}_INCLUDE_DIR OR (ARGN AND NOT ${name}_LIBRARY))
+    ratoon_missing(${name} ${debian_package})
+  endif()
+  add_library(system::${name} INTERFACE IMPORTED)
+  target_include_directories(system::${name} INTERFACE ${${name}_INCLUDE_DIR})
+  target_link_libraries(system::${name} INTERFACE ${${name}_LIBRARY})
+endfunction()
+
+ratoon_require_plain(exif libexif-dev libexif/exif-data.h exif)
+ratoon_require_plain(minizip libminizip-dev minizip/unzip.h minizip)
+ratoon_require_plain(png libpng-dev png.h png)
+ratoon_require_plain(protozero libprotozero-dev protozero/pbf_writer.hpp)
+ratoon_require_plain(random123 librandom123-dev Random123/philox.h)
+ratoon_require_plain(stb libstb-dev stb/stb_image_resize.h stb)
+ratoon_require_plain(turbojpeg libturbojpeg0-dev turbojpeg.h turbojpeg)
+ratoon_require_plain(utf8proc libutf8proc-dev utf8proc.h utf8proc)
 
 # Highway as the kernels use it. They keep vectors in arrays, which the sizeless vectors of SVE and
 # RVV do not allow, and they reinterpret lanes, which needs the 128-bit portable target in place of

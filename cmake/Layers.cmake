@@ -1,9 +1,22 @@
-# Makes the library ratoon_<name> from the sources under src/ratoon/<name>.
+# Headers that nearly every file has, compiled once for all layers.
+set(ratoon_common_headers <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory>
+  <optional> <span> <string> <variant> <vector> <fmt/format.h>)
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(ratoon_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+target_link_libraries(ratoon_headers PRIVATE fmt::fmt)
+target_precompile_headers(ratoon_headers PRIVATE ${ratoon_common_headers})
+
+# Makes the library ratoon_<name> from the sources under src/ratoon/<name>. A COLD layer has no
+# loops that matter, and builds much faster with less optimisation.
 function(ratoon_layer name)
-  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "COLD" "" "PUBLIC;PRIVATE" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/ratoon/${name}/*.cpp)
   add_library(ratoon_${name} STATIC ${sources})
   target_include_directories(ratoon_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
   target_link_libraries(ratoon_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  target_precompile_headers(ratoon_${name} REUSE_FROM ratoon_headers)
+  if(ARG_COLD)
+    target_compile_options(ratoon_${name} PRIVATE -O1)
+  endif()
   install(TARGETS ratoon_${name})
 endfunction()

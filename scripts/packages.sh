@@ -1,10 +1,11 @@
 # The Debian 12 packages that each job needs, and how to get them. Sourced by ./run and .ci/run.
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154
 
-build_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libfmt-dev libhwy-dev
-  librandom123-dev libtbb-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
+build_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libexif-dev libfmt-dev libhwy-dev
+  libminizip-dev libpng-dev libprotozero-dev librandom123-dev libstb-dev libtbb-dev
+  libtomlplusplus-dev libturbojpeg0-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev)
 data_packages=(dataset-fashion-mnist)
-test_packages=(graphviz libgmock-dev libgtest-dev python3-numpy python3-pytest)
+test_packages=(gcc-arm-none-eabi graphviz libgmock-dev libgtest-dev python3-venv qemu-system-arm)
 lint_packages=(clang-format-19 clang-tidy-19 git python3-venv)
 
 # Installs those of the named packages that are missing. Where it cannot, it names them.
@@ -28,4 +29,15 @@ install_packages() {
     echo "Could not install them. As root, run: apt-get install ${missing[*]}" >&2
     return 1
   fi
+}
+
+# Installs a requirements file into the virtual environment $tools, unless that has been done.
+tools=$root/build/tools
+install_python_tools() {
+  local record
+  record=$tools/installed-$(cksum <"$1" | cut -d' ' -f1)
+  [[ ! -f $record ]] || return 0
+  [[ -x $tools/bin/pip ]] || /usr/bin/python3 -m venv "$tools"
+  "$tools/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$1" >&2
+  touch "$record"
 }

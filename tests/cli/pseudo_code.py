@@ -2,6 +2,7 @@
 
 import functools
 import re
+import sys
 
 
 class View:
@@ -34,6 +35,14 @@ def div(a, b):
     return a if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
+def refuse_overflow(frame, event, argument):
+    """The machine's integers wrap around at 64 bits, and Python's do not."""
+    if frame.f_code.co_name.startswith("strand_"):
+        if any(type(value) is int and abs(value) >> 56 for value in frame.f_locals.values()):
+            raise OverflowError
+        return refuse_overflow
+
+
 def run(text, inputs, width=None):
     tallies = [0] * 256
     output = bytearray()
@@ -57,7 +66,11 @@ def run(text, inputs, width=None):
         product, marks = bytearray(), []
         names.update(writers(product, marks, tallies))
         names[f"product_{number}"] = View(lambda product=product: product)
-        names[f"strand_{number}"]()
+        sys.settrace(refuse_overflow)
+        try:
+            names[f"strand_{number}"]()
+        finally:
+            sys.settrace(None)
         output += product if marks else b""
     return bytes(output)
 

@@ -29,7 +29,7 @@ def test_eval_counts_mistakes_and_reports_unknown_labels(model, tmp_path):
     shown = ratoon(*call)
     assert b"accuracy 93.10% on 29 examples" in shown.stdout
     assert re.search(rb"\n +7 +2 +10 +0\n", shown.stdout)
-    assert "never seen their labels: 99" in shown.stderr
+    assert "never seen their labels: '99'" in shown.stderr
 
 
 def test_bad_models_and_data_are_named(data, model, tmp_path):
@@ -37,7 +37,7 @@ def test_bad_models_and_data_are_named(data, model, tmp_path):
     assert "cut: truncated or damaged" in refusal("eval", tmp_path / "cut", data)
     assert "not a Ratoon model" in refusal("predict", data / "t10k-labels-idx1-ubyte", data)
     other = write_idx(tmp_path / "x", np.zeros((2, 8, 8)))
-    assert "x: its examples are 8x8 bytes" in refusal("predict", model, other)
+    assert "x: its examples have 8x8 values" in refusal("predict", model, other)
     assert "overwrite the input" in refusal("export", model, "-o", model)
 
 

@@ -46,7 +46,7 @@ def test_model_file_is_as_documented(model):
     checksum = texts["ratoon_crc32"].encode()
     assert zlib.crc32(content.split(checksum, 1)[1]) == int(checksum, 16)
     assert (texts["format_version"], texts["machine_version"]) == ("1", "1")
-    assert json.loads(texts["classes"]) == ["3", "7", "10"]
+    assert json.loads(texts["schema"])["classes"] == ["3", "7", "10"]
     assert header["bytecode"]["data_offsets"] == [0, len(content) - 8 - size]
 
 
@@ -111,10 +111,10 @@ def test_wrong_calls_are_refused_before_the_search(data, model, tmp_path):
     assert "cannot write" in refusal(*endless, "-o", tmp_path / "missing/m")
     assert "a folder" in refusal(*endless, "-o", tmp_path)
     assert "overwrite the input" in refusal(*endless, "-o", images)
-    assert "8x8 bytes, but the model takes 16x16" in refusal(*endless, *out, "--test", small)
+    assert "8x8 values, but the model takes 16x16" in refusal(*endless, *out, "--test", small)
     assert "threads is '0'" in refusal(*endless, *out, "--threads", 0)
     assert "--colour" in refusal(*endless, *out, "--colour")
-    assert "not an IDX file" in refusal("train", model, *out)
+    assert "not UTF-8 text, IDX" in refusal("train", model, *out)
     assert "No such file" in refusal(*endless, *out, "--start-from", tmp_path / "gone")
     assert [path.name for path in tmp_path.iterdir()] == ["small"]
 

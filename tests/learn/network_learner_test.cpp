@@ -24,17 +24,15 @@ TrainOptions options_from(const std::string& recipe) {
 Trained train_on(const Dataset& data, const std::string& recipe, size_t threads = 1) {
   const TrainOptions options = options_from(recipe);
   Workers workers(threads);
-  return train(make_task(data, nullptr, options), options, workers,
+  return train(make_task(data, nullptr, options, workers), options, workers,
                [](const Progress&, const Learner&) { return true; });
 }
 
-const NetworkClassifier& network_of(const Model& model) {
-  return std::get<NetworkClassifier>(model.classifier);
-}
+const NetworkModel& network_of(const Model& model) { return std::get<NetworkModel>(model.evolved); }
 
 double accuracy_on(const Dataset& data, const Model& model) {
   Workers workers(1);
-  return evaluate(model, match(model.schema, data), workers).confusion.accuracy();
+  return evaluate(model, match(model.schema, data, workers), workers).confusion.accuracy();
 }
 
 const Dataset& patterns() {
@@ -66,7 +64,7 @@ TEST_P(EveryMethod, LearnsAndSavesWhatItScored) {
   EXPECT_GT(accuracy_on(pattern_images(200, 5, 4, 2), model), 0.9);
 
   Workers workers(1);
-  const Task task = make_task(patterns(), nullptr, options_from(recipe));
+  const Task task = make_task(patterns(), nullptr, options_from(recipe), workers);
   EXPECT_EQ(evaluate(model, {task.validation, {}}, workers).confusion.accuracy(),
             trained.progress.best.accuracy);
 }
@@ -105,11 +103,11 @@ TEST(NetworkLearner, AVoteIsWonByAClassWithTheMostVotes) {
   const Model model =
       train_on(patterns(), "optimizer = 'ga'; population = 7; predictor = 'vote'; generations = 0")
           .model;
-  const NetworkClassifier& voters = network_of(model);
+  const NetworkModel& voters = network_of(model);
   ASSERT_EQ(voters.member_count(), 7U);
   Workers workers(2);
-  const auto inputs = inputs_of(patterns());
-  const Predictions predictions = model.predict(inputs, workers);
+  const auto inputs = inputs_of({{25}, {}}, patterns(), workers).inputs;
+  const Predictions predictions = model.answer(inputs, Scores::kOmit, workers).picks;
   for (size_t i = 0; i < inputs.size(); i += 3) {
     std::array<int, 4> votes{};
     for (size_t member = 0; member < 7; ++member) {
@@ -139,7 +137,8 @@ TEST(NetworkLearner, CountsLossesThatOverflowAndKeepsASoundModel) {
 }
 
 TEST(NetworkLearner, ASubsetKeepsEachClassInProportion) {
-  const Task task = make_task(patterns(), nullptr, options_from("subset = 40"));
+  Workers workers(1);
+  const Task task = make_task(patterns(), nullptr, options_from("subset = 40"), workers);
   for (int label = 0; label < 4; ++label) {
     EXPECT_NEAR(std::ranges::count(task.training.labels, label), 10, 1);
   }
@@ -152,13 +151,13 @@ TEST(NetworkLearner, ASubsetKeepsEachClassInProportion) {
 TEST(NetworkModel, IsRefusedOrUsableWhateverItHolds) {
   Random random(5, "test");
   Workers workers(1);
-  const auto inputs = inputs_of(patterns());
+  const auto inputs = inputs_of({{25}, {}}, patterns(), workers).inputs;
   for (const std::string type : {"float", "ternary"}) {
     const Model model = train_on(patterns(), "generations = 0; weights = '" + type + "'").model;
     size_t refused = 0;
     for (int round = 0; round < 150; ++round) {
       Archive archive = Archive::parse(serialize(model));
-      const char* texts[] = {"hidden", "activation", "weight_type", "shape", "classes"};
+      const char* texts[] = {"hidden", "activation", "weight_type", "schema", "objective"};
       const char* values[] = {"9,9", "1e6", "none", "-1", "int8", "sign", "[5]", "[\"a\"]", "9,"};
       const char* arrays[] = {"weights", "steps", "biases", "input_scale"};
       const Bytes junk = random_bytes(4 * random.below(3) * (random.one_in(2) ? 1 : 137), random);
@@ -172,7 +171,8 @@ TEST(NetworkModel, IsRefusedOrUsableWhateverItHolds) {
       }
       refused += input_error([&] {
                    const Model damaged = parse_model(archive.serialize(), "model");
-                   for (const auto index : damaged.predict(std::span(inputs).first(3), workers)) {
+                   for (const auto index :
+                        damaged.answer(std::span(inputs).first(3), Scores::kOmit, workers).picks) {
                      EXPECT_LT(index.value(), damaged.schema.classes.size());
                    }
                  }) != "no error";

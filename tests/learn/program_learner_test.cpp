@@ -1,3 +1,4 @@
+#include "ratoon/machine/bounds.h"
 #include "ratoon/model/evaluation.h"
 #include "ratoon/run/train.h"
 #include "support/lanes_check.h"
@@ -9,13 +10,13 @@ Trained evolve(const Dataset& data, size_t generations, size_t threads = 2,
                TrainOptions options = {}) {
   options.limits.generations = generations;
   Workers workers(threads);
-  return train(make_task(data, nullptr, options), options, workers,
+  return train(make_task(data, nullptr, options, workers), options, workers,
                [](const Progress&, const Learner&) { return true; });
 }
 
 double accuracy(const Model& model, const Dataset& data) {
   Workers workers(2);
-  return evaluate(model, match(model.schema, data), workers).confusion.accuracy();
+  return evaluate(model, match(model.schema, data, workers), workers).confusion.accuracy();
 }
 
 TEST(ProgramLearner, LearnsFewAndManyClasses) {
@@ -28,11 +29,11 @@ TEST(ProgramLearner, LearnsFewAndManyClasses) {
 TEST(ProgramLearner, LearnsARuleOverUnrelatedColumns) {
   const auto table = [](uint64_t seed) {
     Random random(seed, "table");
-    Dataset data{"table", {9}, Buffer<uint8_t>(9 * 2000), {"no", "yes"}, {}};
-    for (uint8_t& byte : data.bytes) byte = random.below(256);
-    for (const uint8_t* row : inputs_of(data))
-      data.labels.push_back((row[1] > 100) != (row[7] > 150));
-    return data;
+    const Bytes bytes = random_bytes(9 * 2000, random);
+    Bytes labels;
+    for (size_t row = 0; row < bytes.size(); row += 9)
+      labels.push_back((bytes[row + 1] > 100) != (bytes[row + 7] > 150));
+    return byte_data({9}, bytes, labels);
   };
   EXPECT_GT(accuracy(evolve(table(1), 20).model, table(2)), 0.96);
 }
@@ -41,7 +42,7 @@ TEST(ProgramLearner, ReportsTheAccuracyOfTheProgramThatItSaves) {
   const Dataset data = pattern_images(3000, 6, 20, 1);
   const Trained trained = evolve(data, 4);
   Workers workers(1);
-  const MatchedExamples validation{make_task(data, nullptr, {}).validation, {}};
+  const MatchedExamples validation{make_task(data, nullptr, {}, workers).validation, {}};
   const double measured = evaluate(trained.model, validation, workers).confusion.accuracy();
   EXPECT_THAT(measured, AllOf(testing::Gt(0.2), testing::Lt(1)));
   EXPECT_DOUBLE_EQ(trained.progress.best.accuracy, measured);
@@ -61,12 +62,12 @@ TEST(ProgramLearner, GivesTheSameBytesOnAnyThreadCountAndSimdTarget) {
 TEST(ProgramLearner, ItsProgramAndMutantsOfItRunAlikeInBothExecutors) {
   const Dataset data = pattern_images(300, 12, 5, 1);
   const Bytes bytecode = bytecode_of(evolve(data, 3).model, "");
-  ASSERT_TRUE(lanes_match_interpreter(bytecode, data.bytes, data.width(), {}));
+  ASSERT_TRUE(lanes_match_interpreter(bytecode, bytes_in(data), element_count(data.shape), {}));
   Random random(0, "real mutants");
-  const ByteView few = ByteView(data.bytes).first(3 * data.width());
+  const ByteView few = bytes_in(data).first(3 * element_count(data.shape));
   for (int i = 0; i < 150; ++i) {
-    ASSERT_TRUE(
-        lanes_match_interpreter(mutated(bytecode, random), few, data.width(), {.steps = 100000}));
+    ASSERT_TRUE(lanes_match_interpreter(mutated(bytecode, random), few, element_count(data.shape),
+                                        {.steps = 100000}));
   }
 }
 
@@ -94,10 +95,30 @@ TEST(ProgramLearner, AHigherPriceGivesASmallerProgram) {
 }
 
 TEST(ProgramLearner, CopesWithTwoExamplesOfOneByte) {
-  Dataset data{"tiny", {1}, Buffer<uint8_t>(2, 0), {"0", "1"}, {0, 1}};
-  EXPECT_EQ(accuracy(evolve(data, 5).model, data), 0.5);  // They cannot be told apart.
-  data.bytes[1] = 200;
-  EXPECT_EQ(accuracy(evolve(data, 5).model, data), 1);
+  const Dataset alike = byte_data({1}, {0, 0}, {0, 1}), apart = byte_data({1}, {0, 200}, {0, 1});
+  EXPECT_EQ(accuracy(evolve(alike, 5).model, alike), 0.5);
+  EXPECT_EQ(accuracy(evolve(apart, 5).model, apart), 1);
+}
+
+TEST(ProgramLearner, KeepsWithinItsLimitsInEveryGeneration) {
+  const Dataset data = pattern_images(600, 12, 4, 1);
+  TrainOptions options;
+  options.program.max_bytes = 150;
+  options.program.max_steps = 120;
+  options.limits.generations = 40;
+  Workers workers(2);
+  const auto check = [](const Progress&, const Learner& learner) {
+    const Bytes bytecode = std::get<ProgramModel>(learner.candidate()).bytecode;
+    EXPECT_LE(bytecode.size(), 150);
+    EXPECT_LE(most_steps(bytecode, 144), 120);
+    return true;
+  };
+  EXPECT_GT(
+      accuracy(train(make_task(data, nullptr, options, workers), options, workers, check).model,
+               data),
+      0.9);
+  options.program.max_bytes = 10;
+  EXPECT_THAT(input_error([&] { evolve(data, 1, 1, options); }), HasSubstr("max-bytes is 10"));
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include "ratoon/learn/program/margin.h"
 #include "ratoon/learn/program/variation.h"
 #include "ratoon/machine/interpreter.h"
-#include "ratoon/model/program_classifier.h"
+#include "ratoon/model/program_model.h"
 #include "support/support.h"
 
 namespace ratoon {
@@ -63,7 +63,7 @@ Geometry geometry_of_blobs(size_t rows, size_t columns, size_t channels, size_t 
         sum += noise[(at / columns + i / blur) * (columns + blur) + at % columns + i % blur];
       for (size_t i = 0; i < channels; ++i) image.push_back(sum / (blur * blur));
     }
-    examples.add(image.data(), 0);
+    examples.inputs.push_back(image.data());
   }
   return find_geometry(examples, random);
 }
@@ -116,9 +116,11 @@ TEST(Voter, EveryMutantIsBytecodeThatMeansWhatTheLanesComputed) {
   }
 }
 
+Schema with_classes(size_t count) { return {{1}, std::vector<std::string>(count)}; }
+
 TEST(Genome, FinalStrandPicksTheFirstHighestTally) {
   const auto winner = [](const std::vector<int64_t>& biases) {
-    Genome genome(biases.size());
+    Genome genome(with_classes(biases.size()));
     genome.biases = biases;
     return class_in_output(Interpreter().run(Program(genome.program()), {}), kMaxClasses);
   };
@@ -152,7 +154,7 @@ TEST(Genome, AdoptsAUsersProgramWithoutChangingItsVotes) {
       output
       say "old"
   )");
-  Genome genome(20);
+  Genome genome(with_classes(20));
   genome.adopt(bytecode);
   EXPECT_EQ(genome.voter_count(), 2);
   EXPECT_EQ(genome.biases[0], -7000);
@@ -161,8 +163,9 @@ TEST(Genome, AdoptsAUsersProgramWithoutChangingItsVotes) {
   before.run(Program(bytecode), {&input, 1});
   EXPECT_EQ(class_in_output(after.run(Program(genome.program()), {&input, 1}), 20), 11);
   EXPECT_EQ(after.tallies(), before.tallies());
-  EXPECT_THAT(input_error([] { Genome(2).adopt(assemble("output\nsay \"RT\"\nemit")); }),
-              HasSubstr("nothing to continue from"));
+  EXPECT_THAT(
+      input_error([] { Genome(with_classes(2)).adopt(assemble("output\nsay \"RT\"\nemit")); }),
+      HasSubstr("nothing to continue from"));
 }
 
 }  // namespace

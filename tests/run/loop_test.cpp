@@ -17,7 +17,7 @@ class ScriptedLearner final : public Learner {
     shares.push_back(spent);
   }
   Score validate() override { return {loss_(generation_), 0}; }
-  Classifier candidate() const override { return ProgramClassifier{Bytes(generation_)}; }
+  Evolved candidate() const override { return ProgramModel{Bytes(generation_)}; }
   size_t evaluations() const override { return 10 * static_cast<size_t>(generation_); }
   std::vector<Figure> figures() const override { return {}; }
   size_t patience() const override { return 5; }
@@ -37,7 +37,7 @@ Outcome run(Learner& learner, const Limits& limits, size_t interrupt_at = 1'000'
 }
 
 size_t chosen_generation(const Outcome& outcome) {
-  return std::get<ProgramClassifier>(outcome.best).bytecode.size();
+  return std::get<ProgramModel>(outcome.best).bytecode.size();
 }
 
 double ever_better(int generation) { return 1000.0 / (generation + 1); }

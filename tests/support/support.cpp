@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "ratoon/data/array.h"
+
 namespace ratoon {
 
 Scratch::Scratch() {
@@ -64,28 +66,33 @@ Bytes mutated(Bytes bytes, Random& random) {
   return bytes;
 }
 
+Dataset byte_data(const Shape& shape, Bytes bytes, Bytes labels) {
+  Array array{{labels.size()}, numbers_from(std::move(bytes))};
+  array.extents.insert(array.extents.end(), shape.begin(), shape.end());
+  Dataset data = examples_in(array);
+  data.name = "patterns";
+  data.target = {.name = "label", .cells = numbers_from(std::move(labels))};
+  return data;
+}
+
 Dataset pattern_images(size_t count, size_t side, size_t classes, uint64_t seed) {
   const size_t patch = std::max<size_t>(2, side / 8), across = divide_rounding_up(side, patch);
-  Dataset data;
-  data.name = "patterns";
-  data.shape = {side, side};
   std::vector<Bytes> patterns;
   for (size_t label = 0; label < classes; ++label) {
     Random random(label, "pattern");
     patterns.push_back(random_bytes(across * across, random));
-    data.classes.push_back(std::to_string(label));
   }
   Random random(seed, "noise");
-  data.bytes.resize(count * side * side);
-  uint8_t* pixel = data.bytes.data();
+  Bytes bytes(count * side * side), labels;
+  uint8_t* pixel = bytes.data();
   for (size_t i = 0; i < count; ++i) {
-    data.labels.push_back(i % classes);
+    labels.push_back(i % classes);
     for (size_t at = 0; at < side * side; ++at) {
       *pixel++ = patterns[i % classes][at / side / patch * across + at % side / patch] / 4 * 3 +
                  random.below(64);
     }
   }
-  return data;
+  return byte_data({side, side}, bytes, labels);
 }
 
 }  // namespace ratoon

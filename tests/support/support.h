@@ -43,6 +43,11 @@ Bytes random_bytes(size_t count, Random& random);
 // A few bytes are changed, inserted or deleted.
 Bytes mutated(Bytes bytes, Random& random);
 
+Dataset byte_data(const Shape& shape, Bytes bytes, Bytes labels);
+inline ByteView bytes_in(const Dataset& data) {
+  return {data.values.first, data.size() * element_count(data.shape)};
+}
+
 // Noisy square images in which each class has its own smooth pattern. The patterns depend only on
 // the class and the side, so data sets of different seeds pose the same problem.
 Dataset pattern_images(size_t count, size_t side, size_t classes, uint64_t seed);

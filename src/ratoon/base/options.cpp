@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "ratoon/base/text.h"
+
 namespace ratoon {
 
 bool parse_value(std::string_view text, double& value) {
@@ -102,13 +104,26 @@ Option& OptionTable::add(std::string name, std::filesystem::path& field, std::st
   return add(std::move(option));
 }
 
+Option& OptionTable::add(std::string name, std::string& field, std::string help) {
+  Option option;
+  option.name = std::move(name);
+  option.help = std::move(help);
+  option.placeholder = "NAME";
+  option.allowed = "a name";
+  option.set = [&field](std::string_view text) { return !(field = text).empty() && is_utf8(text); };
+  option.get = [&field] { return field; };
+  return add(std::move(option));
+}
+
 Option& OptionTable::add(std::string name, std::vector<std::string>& field, std::string help) {
   Option option;
   option.name = std::move(name);
   option.help = std::move(help);
   option.placeholder = "A,B...";
   option.allowed = "names with commas between them";
-  option.set = [&field](std::string_view text) { return parse_value(text, field); };
+  option.set = [&field](std::string_view text) {
+    return is_utf8(text) && parse_value(text, field);
+  };
   option.get = [&field] { return fmt::to_string(fmt::join(field, ",")); };
   return add(std::move(option));
 }
@@ -138,7 +153,7 @@ Option& OptionTable::add_choice(std::string name, std::vector<std::string> choic
   option.placeholder = fmt::to_string(fmt::join(choices, "|"));
   option.allowed = fmt::format("one of: {}", fmt::join(choices, ", "));
   option.set = [choices, choose = std::move(choose)](std::string_view text) {
-    const auto found = std::ranges::find(choices, text);
+    const auto found = std::ranges::find(choices, name_key(text), name_key);
     if (found != choices.end()) choose(found - choices.begin());
     return found != choices.end();
   };

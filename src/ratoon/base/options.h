@@ -73,6 +73,7 @@ class OptionTable {
   Option& add(std::string name, bool& field, std::string help);
   Option& add(std::string name, std::optional<Seconds>& field, std::string help);
   Option& add(std::string name, std::filesystem::path& field, std::string help);
+  Option& add(std::string name, std::string& field, std::string help);
   // These two are lists, written with commas.
   Option& add(std::string name, std::vector<std::string>& field, std::string help);
   Option& add(std::string name, std::vector<size_t>& field, Bounds<size_t> bounds,
@@ -107,7 +108,7 @@ class OptionTable {
     Option option;
     option.name = std::move(name);
     option.help = std::move(help);
-    option.placeholder = kWhole ? "N" : "X";
+    option.placeholder = kWhole ? 'N' : 'X';
     option.allowed =
         fmt::format("a {}number from {} to {}", kWhole ? "whole " : "", bounds.low, bounds.high);
     option.set = [&field, bounds](std::string_view text) {

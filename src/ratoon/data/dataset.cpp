@@ -13,11 +13,23 @@ size_t element_count(const Shape& shape) {
 
 std::string describe(const Shape& shape) { return fmt::to_string(fmt::join(shape, "x")); }
 
-std::vector<const uint8_t*> inputs_of(const Dataset& data) {
-  const size_t width = data.width();
-  std::vector<const uint8_t*> inputs(data.size());
-  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = &data.bytes[i * width];
-  return inputs;
+Table Dataset::as_table() const {
+  Table result{size(), std::vector<Column>(element_count(shape))};
+  for (ptrdiff_t i = 0; Column & column : result.columns) {
+    column.cells = {values.owner, values.first + values.stride * i++,
+                    values.stride * std::ssize(result.columns), values.element};
+  }
+  result.settle_names();
+  return result;
+}
+
+Examples Examples::at(std::span<const uint32_t> places) const {
+  const auto pick = [&]<class T>(const std::vector<T>& all) {
+    std::vector<T> some(all.empty() ? 0 : places.size());
+    for (size_t i = 0; i < some.size(); ++i) some[i] = all[places[i]];
+    return some;
+  };
+  return {width, pick(inputs), pick(labels), pick(targets), pick(rows), owner};
 }
 
 }  // namespace ratoon

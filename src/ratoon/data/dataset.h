@@ -5,6 +5,8 @@
 
 #include "ratoon/base/buffer.h"
 #include "ratoon/base/bytes.h"
+#include "ratoon/base/error.h"
+#include "ratoon/data/table.h"
 
 namespace ratoon {
 
@@ -17,33 +19,49 @@ using Shape = std::vector<size_t>;
 size_t element_count(const Shape& shape);
 std::string describe(const Shape& shape);
 
-// Examples of equal size, one after another, with their labels if they have any.
+// Data as the user gave it: an array of bytes, or else a table.
 struct Dataset {
   std::string name;  // Where it came from, for messages.
+  // These two are empty unless it came as an array.
   Shape shape;
-  Buffer<uint8_t> bytes;
-  std::vector<std::string> classes;  // The distinct labels, in sorted order.
-  std::vector<uint32_t> labels;      // Each example's index into `classes`.
+  Numbers values;
+  Table table;  // For bytes it has rows, but no columns.
 
-  size_t width() const { return element_count(shape); }
-  size_t size() const { return bytes.size() / width(); }
+  std::optional<Column> target;         // The labels, or the numbers to predict.
+  std::optional<size_t> target_column;  // Set if the target is one of the table's columns.
+  std::vector<std::string> files;       // For pictures, the file of each.
+  bool is_resized = false;
+  std::vector<std::string> missing_words;  // Those that the user added.
+  std::vector<std::string> notes;          // What the user should know of how it was read.
+
+  size_t size() const { return table.rows; }
+  bool holds_bytes() const { return values.first != nullptr && values.element == kByte; }
+  // An array's values, as columns.
+  Table as_table() const;
 };
 
-// A choice of examples in some order, whose labels are a model's class indices. It points into a
-// Dataset, which must outlive it.
+// A choice of a data set's rows, in some order and as a model takes them.
 struct Examples {
   size_t width = 0;
-  std::vector<const uint8_t*> inputs;
-  std::vector<uint8_t> labels;
+  std::vector<const uint8_t*> inputs{};
+  std::vector<uint8_t> labels{};  // The model's class indices. All 0 for regression.
+  std::vector<double> targets{};  // Only for regression.
+  std::vector<uint32_t> rows{};
+  std::shared_ptr<const void> owner{};  // Of the inputs' bytes.
 
   size_t size() const { return inputs.size(); }
-  void add(const uint8_t* input, uint8_t label) {
-    inputs.push_back(input);
-    labels.push_back(label);
-  }
+  // Those at the given places, which may repeat.
+  Examples at(std::span<const uint32_t> places) const;
 };
 
-// The start of each example's bytes.
-std::vector<const uint8_t*> inputs_of(const Dataset& data);
+// Runs `action`, and puts `name` before the message of any InputError.
+template <class Action>
+auto naming_faults(const std::string& name, Action action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", name, error.what());
+  }
+}
 
 }  // namespace ratoon

@@ -1,23 +1,27 @@
 #pragma once
 
 #include "ratoon/base/files.h"
+#include "ratoon/base/parallel.h"
 #include "ratoon/data/dataset.h"
+#include "ratoon/data/read_options.h"
 
 namespace ratoon {
 
-// Which half of a folder with the four standard MNIST files is meant.
+// Which half is meant, of a folder or an NPZ file that has both.
 enum class Part { kTrain, kTest };
 
 struct DataFiles {
   Path examples;
   Path labels;  // Empty if none was given or found.
+  Part part = Part::kTrain;
 };
 
 // The files that a user's DATA and --labels mean. Without --labels, the labels are the file
 // beside the examples whose name has "labels" for "images" and "idx1" for "idx3".
 DataFiles locate_data(const Path& data, const Path& labels, Part part);
 
-Dataset load_unlabelled(const DataFiles& files);
-Dataset load_labelled(const DataFiles& files);
+// Tells the format by the file's first bytes. The result has a target only if its labels are apart
+// from its examples. Every fault throws InputError with the file's name.
+Dataset load_data(const DataFiles& files, const ReadOptions& options, Workers& workers);
 
 }  // namespace ratoon

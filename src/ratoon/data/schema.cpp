@@ -1,65 +1,118 @@
 #include "ratoon/data/schema.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
-#include "ratoon/base/error.h"
+#include "ratoon/base/text.h"
 
 namespace ratoon {
+namespace {
 
-Schema schema_of(const Dataset& data, const std::vector<std::string>& wanted) {
-  std::vector<std::string> classes = data.classes;
-  for (const std::string& label : wanted) {
-    if (std::ranges::count(classes, label) == 0)
-      throw InputError("{}: no example has the label {}", data.name, label);
-  }
-  if (!wanted.empty())
-    std::erase_if(classes,
-                  [&](const auto& label) { return std::ranges::count(wanted, label) == 0; });
-  if (classes.size() < 2) {
-    throw InputError("{}: every example has the label {}; training needs at least 2 classes",
-                     data.name, classes.front());
-  }
-  if (classes.size() > kMaxClasses) {
-    throw InputError("{}: there are {} different labels; the limit is {}", data.name,
-                     classes.size(), kMaxClasses);
-  }
-  return {data.shape, std::move(classes)};
-}
-
-void check_shape(const Schema& schema, const Dataset& data) {
-  const auto extents = [](Shape shape) {
-    std::erase(shape, 1);
-    return shape;
-  };
-  const Shape wanted = extents(schema.shape), given = extents(data.shape);
+void check_shape(Shape wanted, Shape given) {
+  const InputError mismatch("its examples have {} values, but the model takes {}", describe(given),
+                            describe(wanted));
+  std::erase(wanted, 1);
+  std::erase(given, 1);
   const bool either_is_flat = wanted.size() == 1 || given.size() == 1;
   if (wanted != given && !(either_is_flat && element_count(wanted) == element_count(given))) {
-    throw InputError("{}: its examples are {} bytes, but the model takes {}", data.name,
-                     describe(data.shape), describe(schema.shape));
+    throw InputError(mismatch);
   }
 }
 
-MatchedExamples match(const Schema& schema, const Dataset& data) {
-  check_shape(schema, data);
-  std::vector<size_t> index_of;
-  index_of.reserve(data.classes.size());
-  for (const std::string& label : data.classes) {
-    index_of.push_back(std::ranges::find(schema.classes, label) - schema.classes.begin());
-  }
-  MatchedExamples matched;
-  const size_t width = matched.known.width = data.width();
-  for (size_t i = 0; i < data.labels.size(); ++i) {
-    const size_t index = index_of[data.labels[i]];
-    if (index < schema.classes.size()) {
-      matched.known.add(&data.bytes[i * width], static_cast<uint8_t>(index));
-    } else {
-      ++matched.unknown[data.classes[data.labels[i]]];
+// Pixels that were saved as a table, or as wider numbers.
+Buffer<uint8_t> cells_as_bytes(const Dataset& data, size_t width) {
+  const Table& table = data.table;
+  check_shape({width}, {table.columns.size() - (data.target_column ? 1 : 0)});
+  Buffer<uint8_t> bytes(table.rows * width);
+  for (size_t row = 0, at = 0; row < table.rows; ++row) {
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      if (i == data.target_column) continue;
+      const double value = table.columns[i].number(row);
+      if (!(value >= 0 && value <= 255) || value != std::floor(value)) {
+        throw InputError(
+            "{}, column {}: the model was trained on bytes, and takes only whole numbers from 0 to "
+            "255",
+            table.place(row), shown(table.columns[i].name));
+      }
+      bytes[at++] = static_cast<uint8_t>(value);
     }
   }
-  if (matched.known.size() == 0) {
-    throw InputError("{}: none of its labels (such as {}) is one of the model's (such as {})",
-                     data.name, data.classes.front(), schema.classes.front());
+  return bytes;
+}
+
+Numbers input_bytes(const Schema& schema, const Dataset& data, Workers& workers) {
+  if (!data.shape.empty() && (schema.encoding.empty() || schema.shape.size() > 1))
+    check_shape(schema.shape, data.shape);
+  if (schema.encoding.empty()) {
+    return data.holds_bytes() ? data.values : numbers_from(cells_as_bytes(data, schema.width()));
   }
+  if (data.holds_bytes()) return numbers_from(schema.encoding.apply(data.as_table(), workers));
+  return numbers_from(schema.encoding.apply(data.table, workers));
+}
+
+}  // namespace
+
+std::vector<std::string> Schema::input_names() const {
+  std::vector<std::string> names;
+  if (!is_table() && encoding.names.empty()) return names;
+  names.reserve(encoding.inputs.size());
+  for (const Input& input : encoding.inputs) names.push_back(encoding.name(input));
+  return names;
+}
+
+ReadOptions Schema::informed(ReadOptions options) const {
+  std::ranges::copy(encoding.missing_words, std::back_inserter(options.missing));
+  for (const size_t column : encoding.used_columns()) {
+    if (encoding.names.empty()) break;
+    options.column_names.push_back(encoding.names[column]);
+    if (encoding.kinds[column] == ColumnKind::kText)
+      options.text_columns.push_back(encoding.names[column]);
+  }
+  if (resizes) options.image_size = {shape[0], shape[1]};
+  if (shape.size() >= 2) options.image_channels = shape.size() > 2 && shape.back() == 3 ? 3 : 1;
+  return options;
+}
+
+Examples inputs_of(const Schema& schema, const Dataset& data, Workers& workers) {
+  const Numbers bytes =
+      naming_faults(data.name, [&] { return input_bytes(schema, data, workers); });
+  Examples all{.width = schema.width(), .owner = bytes.owner};
+  all.rows.resize(data.size());
+  std::iota(all.rows.begin(), all.rows.end(), 0);
+  all.inputs.resize(data.size());
+  for (size_t row = 0; row < data.size(); ++row) all.inputs[row] = bytes.first + row * all.width;
+  return all;
+}
+
+void find_target(const Schema& schema, Dataset& data) {
+  const Encoding& encoding = schema.encoding;
+  if (data.target || data.table.columns.empty()) return;
+  naming_faults(data.name, [&] {
+    if (!encoding.target_column) {
+      if (data.shape.empty()) choose_target(data, {});
+      return;
+    }
+    data.target_column = encoding.locate(data.table)[*encoding.target_column];
+    if (!data.target_column) {
+      throw InputError("it lacks the target, {}; name another column with --target",
+                       shown(encoding.name(*encoding.target_column)));
+    }
+    data.target = data.table.columns[*data.target_column];
+  });
+}
+
+void attach_inputs(Examples& examples, const Examples& inputs) {
+  examples.width = inputs.width;
+  examples.owner = inputs.owner;
+  for (size_t i = 0; i < examples.size(); ++i) examples.inputs[i] = inputs.inputs[examples.rows[i]];
+}
+
+MatchedExamples match(const Schema& schema, const Dataset& data, Workers& workers) {
+  const Examples inputs = inputs_of(schema, data, workers);
+  MatchedExamples matched =
+      naming_faults(data.name, [&] { return match_targets(data, schema.classes); });
+  attach_inputs(matched.known, inputs);
   return matched;
 }
 

@@ -1,30 +1,54 @@
 #pragma once
 
-#include <map>
-
-#include "ratoon/data/dataset.h"
+#include "ratoon/data/encoding.h"
+#include "ratoon/data/read_options.h"
+#include "ratoon/data/target.h"
 
 namespace ratoon {
 
+// A regression model's score is (target - centre) / spread.
+struct TargetUnits {
+  double centre = 0, spread = 1;
+
+  double score(double target) const { return (target - centre) / spread; }
+  double target(double score) const { return centre + spread * score; }
+};
+
 // What a model takes and what it answers.
 struct Schema {
-  Shape shape;
-  std::vector<std::string> classes;
+  Shape shape;                       // Of its input bytes.
+  std::vector<std::string> classes;  // None for regression.
+  Encoding encoding{};
+  TargetUnits units{};
+  bool resizes = false;  // Whether pictures of other sizes are resized to the shape.
+
+  size_t width() const { return element_count(shape); }
+  bool is_regression() const { return classes.empty(); }
+  // How many scores it has for an example.
+  size_t outputs() const { return is_regression() ? 1 : classes.size(); }
+  // Whether its input bytes are unrelated columns, so that their order means nothing.
+  bool is_table() const { return !encoding.empty() && !encoding.is_signal; }
+  // A name for each input byte of a table.
+  std::vector<std::string> input_names() const;
+
+  // Adds what is known of the data to the options with which more of it is read.
+  ReadOptions informed(ReadOptions options) const;
 };
 
-// The schema that training on `data` gives, with only the `wanted` classes if any are named.
-// Throws InputError for too few or too many classes, or for one that the data lacks.
-Schema schema_of(const Dataset& data, const std::vector<std::string>& wanted = {});
+void to_json(nlohmann::json& json, const Schema& schema);
+// Throws InputError if it is inconsistent.
+void from_json(const nlohmann::json& json, Schema& schema);
 
-// Throws InputError unless the examples have the schema's shape, or its size in one dimension.
-void check_shape(const Schema& schema, const Dataset& data);
+// These throw InputError, with the data's name, if it does not fit the schema.
 
-struct MatchedExamples {
-  Examples known;
-  std::map<std::string, size_t> unknown;  // How often each label outside the schema occurs.
-};
+// Every row as the model's input, without labels.
+Examples inputs_of(const Schema& schema, const Dataset& data, Workers& workers);
+// Makes the column on which the model was trained the target, unless the data has one.
+void find_target(const Schema& schema, Dataset& data);
+// The rows whose target the model could give.
+MatchedExamples match(const Schema& schema, const Dataset& data, Workers& workers);
 
-// Renumbers labels as the schema does. Throws InputError for another shape or if none is known.
-MatchedExamples match(const Schema& schema, const Dataset& data);
+// Points examples at their rows of `inputs`.
+void attach_inputs(Examples& examples, const Examples& inputs);
 
 }  // namespace ratoon

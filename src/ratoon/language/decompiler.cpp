@@ -19,7 +19,7 @@ std::string preface(const Program& original, const Program& live, const Legend& 
   text += ".\n# A cell that does not exist reads as 0, and clamp() limits a value to 0..255.\n";
   for (size_t tally = 0; tally < legend.classes.size(); ++tally) {
     if (legend.classes[tally] == std::to_string(tally)) continue;
-    text += fmt::format("# Class {} is {}.\n", tally, formula::quoted(legend.classes[tally]));
+    text += fmt::format("# Class {} is {}.\n", tally, formula::literal(legend.classes[tally]));
   }
   return text;
 }

@@ -133,7 +133,7 @@ std::string Affine::coordinates(const std::vector<size_t>& shape) const {
   return fmt::to_string(fmt::join(indices, ", "));
 }
 
-std::string quoted(std::string_view text, bool as_bytes) {
+std::string literal(std::string_view text, bool as_bytes) {
   std::string literal = as_bytes ? "b\"" : "\"";
   for (const char c : text) {
     if (c == '"' || c == '\\') literal += '\\';

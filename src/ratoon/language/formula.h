@@ -42,6 +42,6 @@ struct Affine {
 };
 
 // A Python string literal, or with `as_bytes` a bytes literal.
-std::string quoted(std::string_view text, bool as_bytes = false);
+std::string literal(std::string_view text, bool as_bytes = false);
 
 }  // namespace ratoon::formula

@@ -104,7 +104,7 @@ class StrandWriter {
     std::string index = place.formula().text;
     if (view == "x" && place.terms.empty() &&
         static_cast<size_t>(place.constant) < legend_.columns.size()) {
-      index = quoted(legend_.columns[place.constant]);
+      index = literal(legend_.columns[place.constant]);
     } else if (view == "x" && legend_.shape.size() > 1) {
       index = place.coordinates(legend_.shape);
     }
@@ -236,7 +236,7 @@ class StrandWriter {
   std::string list_literal(const Instruction& in) const {
     std::string items;
     for (const uint8_t item : in.list(strand_.bytes)) items += static_cast<char>(digit_of(item));
-    return quoted(items, true);
+    return literal(items, true);
   }
 
   std::vector<std::string> weights(const Instruction& in) const {

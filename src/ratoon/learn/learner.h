@@ -7,16 +7,24 @@ namespace ratoon {
 // What a learner works on. It never sees test data.
 struct Task {
   Schema schema;
-  Examples training;    // In random order.
-  Examples validation;  // Never empty.
+  Objective objective;
+  // These two are in random order, and may repeat examples to give them weight.
+  Examples training, validation;
+  Examples held_out;       // The validation examples, once each. Never empty.
+  bool holds_out = false;  // Otherwise the training examples stand in for those.
+  bool is_weighted = false;
   uint64_t seed = 0;
+  std::vector<std::string> notes;  // What the user should know of how the data was taken.
 };
 
 // How a candidate does on the validation examples. The lowest loss is the one saved.
 struct Score {
   double loss = 0;
-  double accuracy = 0;
+  double accuracy = 0;  // For regression, R squared.
 };
+
+// From the mean squared error of a model's scores.
+Score regression_score(double squared_error, const Examples& examples, TargetUnits units);
 
 // One column of a run's history.
 struct Figure {
@@ -42,7 +50,7 @@ class Learner {
   // Picks the learner's present candidate and scores it. Also called before the first step.
   virtual Score validate() = 0;
   // The candidate that validate() has just scored.
-  virtual Classifier candidate() const = 0;
+  virtual Evolved candidate() const = 0;
 
   // How many mutants or individuals have been scored so far.
   virtual size_t evaluations() const = 0;

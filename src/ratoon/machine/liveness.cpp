@@ -122,13 +122,16 @@ class Analysis {
   Liveness result_;
 };
 
-Bytes live_bytes(Strand strand, const std::vector<bool>& is_live, bool keeps_tag) {
+Bytes live_bytes(Strand strand, const Liveness& liveness, bool keeps_tag) {
+  const auto& [is_live, needed] = liveness;
   Bytes bytes;
   if (keeps_tag) write_tag(read_tag(strand.bytes.first(operands_end(strand.bytes, 0))), bytes);
   size_t open_ends = 0;
   for (size_t i = 0; i < strand.code.size(); ++i) {
     if (!is_live[i]) continue;
-    const Instruction& in = strand.code[i];
+    Instruction in = strand.code[i];
+    if (is_pool(in.op) && ((needed[i + 1] | needed[in.jump]) & kAccumulator) == 0)
+      in.op = Op::kRepeat;
     if (in.op == Op::kEnd) {
       ++open_ends;  // Those at the very end are implied.
       continue;
@@ -211,13 +214,12 @@ LiveCode live_code(const Program& program) {
   for (size_t index = count; index-- > 0;) {
     const Strand strand = program.strand(index);
     const bool product_read = is_bound[index] || strand.has(Op::kOutput);
-    const auto is_live = find_liveness(strand, kOutputFlag | (product_read ? kProduct : 0) |
-                                                   (tallies_read ? kTallies : 0))
-                             .is_live;
+    const Liveness liveness = find_liveness(
+        strand, kOutputFlag | (product_read ? kProduct : 0) | (tallies_read ? kTallies : 0));
     bool is_heard = is_bound[index];
     for (size_t i = 0; i < strand.code.size(); ++i) {
       const Instruction& in = strand.code[i];
-      if (!is_live[i]) continue;
+      if (!liveness.is_live[i]) continue;
       if (in.op == Op::kCode || in.op == Op::kExec) {
         LiveCode whole{Bytes(program.bytecode().begin(), program.bytecode().end()),
                        std::vector<size_t>(count)};
@@ -230,7 +232,7 @@ LiveCode live_code(const Program& program) {
       if (const auto producer = nearest_strand(program.tags_before(index), in.a))
         is_bound[*producer] = true;
     }
-    if (is_heard) strands[index] = live_bytes(strand, is_live, is_bound[index]);
+    if (is_heard) strands[index] = live_bytes(strand, liveness, is_bound[index]);
   }
   LiveCode live;
   for (size_t index = 0; index < count; ++index) {

@@ -15,25 +15,42 @@ constexpr std::string_view kFormat = "ratoon-model";
 constexpr std::string_view kFormatVersion = "1";
 
 template <size_t kIndex = 0>
-Classifier restore_classifier(const Archive& archive, const Schema& schema) {
-  if constexpr (kIndex == std::variant_size_v<Classifier>) {
+Evolved restore_evolved(const Archive& archive, const Schema& schema) {
+  if constexpr (kIndex == std::variant_size_v<Evolved>) {
     throw InputError("this Ratoon knows no model of the kind '{}'", archive.text("kind"));
   } else {
-    using Kind = std::variant_alternative_t<kIndex, Classifier>;
+    using Kind = std::variant_alternative_t<kIndex, Evolved>;
     if (archive.text("kind") == Kind::kKind) return Kind::restore(archive, schema);
-    return restore_classifier<kIndex + 1>(archive, schema);
+    return restore_evolved<kIndex + 1>(archive, schema);
   }
 }
 
-Schema restore_schema(const Archive& archive) {
-  Schema schema{Json::parse(archive.text("shape")), Json::parse(archive.text("classes"))};
-  double width = 1;  // Cannot wrap around, whatever the file claims.
-  for (const size_t extent : schema.shape) width *= static_cast<double>(extent);
-  if (width < 1 || width > kMaxExampleBytes || schema.classes.empty() ||
-      schema.classes.size() > kMaxClasses) {
-    throw InputError("damaged: its input shape or its number of classes is impossible");
+Json objective_json(const Model& model) {
+  const Objective& objective = model.objective;
+  return {{"metric", kMetricNames[static_cast<size_t>(objective.metric)]},
+          {"positive", objective.positive},
+          {"precision", objective.precision},
+          {"costs", objective.costs},
+          {"scale", model.calibration.scale},
+          {"offsets", model.calibration.offsets}};
+}
+
+Model restore_model(const Archive& archive) {
+  const Schema schema = Json::parse(archive.text("schema"));
+  Model model{schema, restore_evolved(archive, schema), Json::parse(archive.text("settings"))};
+  if (schema.is_regression()) return model;
+  const Json json = Json::parse(archive.text("objective"));
+  const auto* name = std::ranges::find(kMetricNames, json.at("metric").get<std::string>());
+  const auto metric = static_cast<Metric>(name - kMetricNames.begin());
+  model.objective = {metric, json.at("positive"), json.at("precision"), json.at("costs")};
+  model.calibration = {json.at("scale"), json.at("offsets")};
+  const size_t classes = schema.classes.size();
+  if (name == kMetricNames.end() || model.objective.positive >= classes ||
+      model.calibration.offsets.size() != classes ||
+      model.objective.costs.size() != (metric == Metric::kCost ? classes * classes : 0)) {
+    throw InputError("damaged: its objective does not fit its classes");
   }
-  return schema;
+  return model;
 }
 
 Archive new_archive(std::string_view kind, const std::map<std::string, std::string>& settings) {
@@ -71,17 +88,25 @@ Function restore_function(const Archive& archive) {
 
 }  // namespace
 
-Predictions Model::predict(std::span<const uint8_t* const> inputs, Workers& workers) const {
-  return std::visit([&](const auto& kind) { return kind.predict(schema, inputs, workers); },
-                    classifier);
+Answers Model::answer(std::span<const uint8_t* const> inputs, Scores scores,
+                      Workers& workers) const {
+  return std::visit([&](const auto& kind) { return kind.answer(schema, inputs, scores, workers); },
+                    evolved);
+}
+
+std::vector<double> Model::values(const Answers& answers) const {
+  std::vector<double> all(answers.scores.size());
+  std::ranges::transform(answers.scores, all.begin(),
+                         [&](float score) { return schema.units.target(score); });
+  return all;
 }
 
 Bytes serialize(const Model& model) {
   Archive archive = new_archive(
-      std::visit([](const auto& kind) { return kind.kKind; }, model.classifier), model.settings);
-  archive.set_text("shape", Json(model.schema.shape).dump());
-  archive.set_text("classes", Json(model.schema.classes).dump());
-  std::visit([&](const auto& kind) { kind.store(archive); }, model.classifier);
+      std::visit([](const auto& kind) { return kind.kKind; }, model.evolved), model.settings);
+  archive.set_text("schema", Json(model.schema).dump());
+  if (!model.schema.is_regression()) archive.set_text("objective", objective_json(model).dump());
+  std::visit([&](const auto& kind) { kind.store(archive); }, model.evolved);
   return archive.serialize();
 }
 
@@ -103,8 +128,7 @@ Saved parse_saved(ByteView bytes, const std::string& name) try {
                      version, kFormatVersion);
   }
   if (archive.text("kind") == Function::kKind) return restore_function(archive);
-  const Schema schema = restore_schema(archive);
-  return Model{schema, restore_classifier(archive, schema), Json::parse(archive.text("settings"))};
+  return restore_model(archive);
 } catch (const InputError& error) {
   throw InputError("{}: {}", name, error.what());
 } catch (const Json::exception& error) {
@@ -118,11 +142,12 @@ Saved load_saved(const Path& path) {
 Model parse_model(ByteView bytes, const std::string& name) {
   Saved saved = parse_saved(bytes, name);
   if (auto* model = std::get_if<Model>(&saved)) return std::move(*model);
-  throw InputError("{}: the model is a synthesised function, not a classifier", name);
+  throw InputError("{}: the model is a synthesised function, not one that was trained on data",
+                   name);
 }
 
 const Bytes& bytecode_of(const Model& model, const std::string& name) {
-  const auto* program = std::get_if<ProgramClassifier>(&model.classifier);
+  const auto* program = std::get_if<ProgramModel>(&model.evolved);
   if (program == nullptr) throw InputError("{}: the model is a network, not a program", name);
   return program->bytecode;
 }

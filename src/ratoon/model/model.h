@@ -3,24 +3,31 @@
 #include <variant>
 
 #include "ratoon/base/files.h"
+#include "ratoon/model/calibration.h"
 #include "ratoon/model/function.h"
-#include "ratoon/model/network_classifier.h"
-#include "ratoon/model/program_classifier.h"
+#include "ratoon/model/metrics.h"
+#include "ratoon/model/network_model.h"
+#include "ratoon/model/program_model.h"
 
 namespace ratoon {
 
-// What a learner makes. Each kind has kKind, predict, store and restore.
-using Classifier = std::variant<ProgramClassifier, NetworkClassifier>;
+// What a learner makes. Each kind has kKind, answer, store and restore.
+using Evolved = std::variant<ProgramModel, NetworkModel>;
 
 inline constexpr size_t kMaxModelBytes = size_t{1} << 31;
 
 struct Model {
   Schema schema;
-  Classifier classifier;
+  Evolved evolved;
   std::map<std::string, std::string> settings;  // The options that it was trained with.
+  // These two are for a classifier.
+  Objective objective{};
+  Calibration calibration{};
 
   // Each input has the schema's size.
-  Predictions predict(std::span<const uint8_t* const> inputs, Workers& workers) const;
+  Answers answer(std::span<const uint8_t* const> inputs, Scores scores, Workers& workers) const;
+  // A regression's predictions, from answers with their scores.
+  std::vector<double> values(const Answers& answers) const;
 };
 
 // What a model file holds.
@@ -32,7 +39,7 @@ Bytes serialize(const Function& function);
 // `name` says in messages where the bytes came from.
 Saved parse_saved(ByteView bytes, const std::string& name);
 Saved load_saved(const Path& path);
-// The same, where only a classifier will do.
+// The same, where a function will not do.
 Model parse_model(ByteView bytes, const std::string& name);
 
 // The bytecode of a model, which `name` stands for in messages.
@@ -42,7 +49,7 @@ const Bytes& bytecode_in(const Saved& saved, const std::string& name);
 // A file that holds bare bytecode, or a model that is a program.
 struct ProgramFile {
   Bytes bytecode;
-  std::optional<Schema> schema;  // Only a classifier's model has one.
+  std::optional<Schema> schema;  // Only a trained model has one.
 };
 ProgramFile load_program(const Path& path);
 

@@ -48,6 +48,13 @@ double Verdicts::accuracy(std::span<const int32_t> labels) const {
   return static_cast<double>(right) / count;
 }
 
+Buffer<int32_t> padded_labels(std::span<const float> targets) {
+  Buffer<int32_t> padded(whole_blocks(targets.size()), 0);
+  std::ranges::transform(targets, padded.begin(),
+                         [](float target) { return std::bit_cast<int32_t>(target); });
+  return padded;
+}
+
 Buffer<int32_t> padded_labels(ByteView labels) {
   Buffer<int32_t> padded(whole_blocks(labels.size()), 0);
   std::ranges::copy(labels, padded.begin());

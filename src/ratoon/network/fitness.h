@@ -6,7 +6,8 @@
 namespace ratoon {
 
 // As losses: the mean cross-entropy, 1 minus the accuracy, and 1 minus the mean F1 of the classes
-// that occur or are picked. Only F1 is not a sum over examples.
+// that occur or are picked. Only F1 is not a sum over examples. For regression, half the squared
+// error takes the place of the cross-entropy.
 enum class Fitness { kCrossEntropy, kAccuracy, kF1 };
 
 // What a network made of each example. The arrays are padded to whole blocks.
@@ -24,5 +25,7 @@ struct Verdicts {
 
 // Labels as kernels take them, padded to whole blocks.
 Buffer<int32_t> padded_labels(ByteView labels);
+// For regression, a label is the bits of a float.
+Buffer<int32_t> padded_labels(std::span<const float> targets);
 
 }  // namespace ratoon

@@ -35,8 +35,8 @@ struct Layer {
 
 class Network {
  public:
-  // Two classes share one output, the log odds of the second. With no hidden layer it is logistic
-  // regression. Throws InputError if it is too large.
+  // Two classes share one output, the log odds of the second. One class stands for regression.
+  // With no hidden layer it is a linear model. Throws InputError if it is too large.
   Network(size_t inputs, std::span<const size_t> hidden, size_t classes, Activation activation);
 
   const std::vector<Layer>& layers() const { return layers_; }

@@ -14,7 +14,9 @@ size_t sign_words(const Layer& layer) {
 }  // namespace
 
 Pass::Pass(const Network& network)
-    : layers_(network.layers()), first_sums_(layers_.front().outputs * kBlockExamples, 0) {
+    : layers_(network.layers()),
+      is_regression_(network.classes() == 1),
+      first_sums_(layers_.front().outputs * kBlockExamples, 0) {
   size_t words = 0;
   for (const Layer& layer : layers_) {
     outputs_.emplace_back((layer.outputs + 1) * kBlockExamples, 1);
@@ -56,11 +58,19 @@ void Pass::pick(int32_t* picks) const {
   pick_classes(layers_.back(), outputs_.back().data(), picks);
 }
 
+void Pass::smooth_loss(const int32_t* labels, float* losses, float* slopes) const {
+  const float* scores = outputs_.back().data();
+  if (!is_regression_) return cross_entropy(layers_.back(), scores, labels, losses, slopes);
+  for (size_t i = 0; i < kBlockExamples; ++i) {
+    const float error = scores[i] - std::bit_cast<float>(labels[i]);
+    losses[i] = error * error / 2;
+    if (slopes != nullptr) slopes[i] = error;
+  }
+}
+
 void Pass::judge(Fitness fitness, const int32_t* labels, float* losses, int32_t* picks) const {
   const float* scores = outputs_.back().data();
-  if (fitness == Fitness::kCrossEntropy) {
-    return cross_entropy(layers_.back(), scores, labels, losses, nullptr);
-  }
+  if (fitness == Fitness::kCrossEntropy) return smooth_loss(labels, losses, nullptr);
   pick(picks);
   count_errors(layers_.back(), scores, labels, picks, losses);
 }
@@ -68,7 +78,7 @@ void Pass::judge(Fitness fitness, const int32_t* labels, float* losses, int32_t*
 void Pass::backpropagate(const float* weights, const int32_t* labels) {
   finish(weights);
   alignas(64) float losses[kBlockExamples];
-  cross_entropy(layers_.back(), outputs_.back().data(), labels, losses, slopes_.back().data());
+  smooth_loss(labels, losses, slopes_.back().data());
   for (size_t i = layers_.size() - 1; i > 0; --i) {
     const Layer& layer = layers_[i];
     multiply({weights + layer.offset, layer.inputs, layer.outputs, layer.outputs, 1},

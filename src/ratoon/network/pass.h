@@ -52,7 +52,10 @@ class Pass {
  private:
   void finish(const float* weights, Nudge nudge, float last_factor);
 
+  void smooth_loss(const int32_t* labels, float* losses, float* slopes) const;
+
   const std::vector<Layer>& layers_;
+  bool is_regression_;
   size_t examples_ = 0;
   Buffer<float> by_example_, first_sums_;
   std::vector<Buffer<float>> outputs_, slopes_;

@@ -94,9 +94,9 @@ void derive_units(const Layer& layer, const float* outputs, float* slopes) {
 }
 
 // A single output stands for two classes, of which the first always scores 0.
-class Scores {
+class ClassScores {
  public:
-  Scores(const Layer& last, const float* values, size_t lane)
+  ClassScores(const Layer& last, const float* values, size_t lane)
       : values_(values), lane_(lane), hidden_(last.outputs == 1), count_(last.outputs + hidden_) {}
 
   size_t count() const { return count_; }
@@ -119,7 +119,7 @@ class Scores {
 
 void pick_block(const Layer& last, const float* values, int32_t* picks) {
   for (size_t lane = 0; lane < kBlockExamples; lane += kStep) {
-    const Scores scores(last, values, lane);
+    const ClassScores scores(last, values, lane);
     Floats highest = scores[0];
     auto pick = hn::Zero(DI());
     for (size_t i = 1; i < scores.count(); ++i) {
@@ -134,7 +134,7 @@ void pick_block(const Layer& last, const float* values, int32_t* picks) {
 void cross_entropy_block(const Layer& last, const float* values, const int32_t* labels,
                          float* losses, float* slopes) {
   for (size_t lane = 0; lane < kBlockExamples; lane += kStep) {
-    const Scores scores(last, values, lane);
+    const ClassScores scores(last, values, lane);
     const Floats label = hn::ConvertTo(DF(), hn::Load(DI(), labels + lane));
     Floats highest = scores[0], right = scores[0], total = splat(0);
     for (size_t i = 1; i < scores.count(); ++i) {
@@ -156,7 +156,7 @@ void count_block_errors(const Layer& last, const float* values, const int32_t* l
   for (size_t lane = 0; lane < kBlockExamples; lane += kStep) {
     const auto is_right = hn::Load(DI(), labels + lane) == hn::Load(DI(), picks + lane);
     const Floats error = hn::IfThenZeroElse(hn::RebindMask(DF(), is_right), splat(1));
-    store(error + Scores(last, values, lane).fault(), losses, 0, lane);
+    store(error + ClassScores(last, values, lane).fault(), losses, 0, lane);
   }
 }
 

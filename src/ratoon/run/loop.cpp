@@ -18,8 +18,8 @@ constexpr double kAbsoluteGain = 1e-4;
 
 class Loop {
  public:
-  Loop(Learner& learner, const Limits& limits, Clock::time_point start)
-      : learner_(learner), limits_(limits), start_(start) {}
+  Loop(Learner& learner, const Limits& limits, Clock::time_point start, const Chooser& choose)
+      : learner_(learner), limits_(limits), choose_(choose), start_(start) {}
 
   Outcome run(const Observer& observe) {
     for (Clock::time_point step_start = Clock::now();;) {
@@ -46,12 +46,14 @@ class Loop {
  private:
   void validate() {
     const size_t generation = progress_.generations;
-    const Score score = learner_.validate();
+    Score score = learner_.validate();
+    std::optional<Evolved> chosen;
+    if (choose_) score = choose_(chosen.emplace(learner_.candidate()));
     progress_.latest = score;
     next_validation_ = generation + 1 + generation / kValidationGapDivisor;
     if (generation == 0 || score.loss <= progress_.best.loss || std::isnan(progress_.best.loss)) {
       progress_.best = score;
-      best_ = learner_.candidate();
+      best_ = chosen ? std::move(*chosen) : learner_.candidate();
     }
     if (generation == 0 || score.loss < loss_to_beat_) {
       loss_to_beat_ = score.loss - std::max(kRelativeGain * std::abs(score.loss), kAbsoluteGain);
@@ -97,9 +99,10 @@ class Loop {
 
   Learner& learner_;
   const Limits& limits_;
+  const Chooser& choose_;
   Clock::time_point start_;
   Progress progress_;
-  Classifier best_;
+  Evolved best_;
   size_t next_validation_ = 0;
   size_t give_up_at_ = 0;
   double loss_to_beat_ = 0;
@@ -120,8 +123,8 @@ void declare_seed(OptionTable& table, size_t& seed) {
 }
 
 Outcome run_generations(Learner& learner, const Limits& limits, Clock::time_point start,
-                        const Observer& observe) {
-  return Loop(learner, limits, start).run(observe);
+                        const Observer& observe, const Chooser& choose) {
+  return Loop(learner, limits, start, choose).run(observe);
 }
 
 }  // namespace ratoon

@@ -36,15 +36,18 @@ using Observer = std::function<bool(const Progress&, const Learner&)>;
 enum class Ending { kLimit, kNoImprovement, kSolved, kInterrupted };
 
 struct Outcome {
-  Classifier best;
+  Evolved best;
   Progress progress;
   Ending ending;
 };
+
+// May change a candidate, and scores it in place of the learner.
+using Chooser = std::function<Score(Evolved&)>;
 
 using Clock = std::chrono::steady_clock;
 
 // `start` is when the search began, which is before the learner was set up.
 Outcome run_generations(Learner& learner, const Limits& limits, Clock::time_point start,
-                        const Observer& observe);
+                        const Observer& observe, const Chooser& choose = {});
 
 }  // namespace ratoon

@@ -16,7 +16,8 @@ class NetworkLearner final : public Learner {
   NetworkLearner(const Task& task, const NetworkOptions& options, Workers& workers)
       : trial_(task, options.settled(), workers),
         validation_(task.validation),
-        validation_labels_(padded_labels(validation_.labels)),
+        units_(task.schema.units),
+        validation_labels_(kernel_labels(validation_, units_)),
         search_(options.optimizer == NetworkOptimizer::kGenetic ? make_genetic_search(trial_)
                                                                 : make_strategy_search(trial_)),
         candidate_{trial_.network, trial_.coding, options.weights, {}} {}
@@ -40,7 +41,7 @@ class NetworkLearner final : public Learner {
     return *best;
   }
 
-  Classifier candidate() const override { return candidate_; }
+  Evolved candidate() const override { return candidate_; }
   size_t evaluations() const override { return generation_ * *trial_.options.population; }
   size_t invalid_losses() const override { return search_->invalid_losses(); }
   size_t patience() const override { return kHalvingAge; }
@@ -63,14 +64,17 @@ class NetworkLearner final : public Learner {
     const Fitness fitness = trial_.options.fitness;
     const Verdicts verdicts =
         candidate_.judge(validation_.inputs, validation_labels_, fitness, trial_.workers);
-    return {verdicts.loss(fitness, validation_labels_), verdicts.accuracy(validation_labels_)};
+    const double loss = verdicts.loss(fitness, validation_labels_);
+    if (!validation_.targets.empty()) return regression_score(2 * loss, validation_, units_);
+    return {loss, verdicts.accuracy(validation_labels_)};
   }
 
   Trial trial_;
   const Examples& validation_;
+  const TargetUnits units_;
   const Buffer<int32_t> validation_labels_;
   const std::unique_ptr<WeightSearch> search_;
-  NetworkClassifier candidate_;
+  NetworkModel candidate_;
   size_t generation_ = 0;
 };
 

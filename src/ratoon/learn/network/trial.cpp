@@ -7,15 +7,24 @@
 
 namespace ratoon {
 
+Buffer<int32_t> kernel_labels(const Examples& examples, TargetUnits units) {
+  if (examples.targets.empty()) return padded_labels(examples.labels);
+  std::vector<float> scores(examples.size());
+  std::ranges::transform(examples.targets, scores.begin(),
+                         [&](double target) { return units.score(target); });
+  return padded_labels(scores);
+}
+
 Trial::Trial(const Task& task, NetworkOptions settled_options, Workers& threads)
     : options(std::move(settled_options)),
       seed(task.seed),
-      network(task.training.width, options.hidden, task.schema.classes.size(), options.activation),
+      network(task.training.width, options.hidden, task.schema.outputs(), options.activation),
       coding(options.inputs == Inputs::kPlain
                  ? InputCoding::plain(task.training.width)
                  : InputCoding::centred(task.training.inputs, task.training.width)),
       workers(threads),
       training_(task.training),
+      units_(task.schema.units),
       inputs_(checked_batch_size()),
       batch_(coding, inputs_.size()) {
   while (desks_.size() < workers.count()) {
@@ -73,13 +82,11 @@ void Trial::draw(size_t generation) {
   }
   // Examples of one class have their zeros in the same places, so they go side by side.
   for (size_t label = 1; label < network.classes(); ++label) starts[label] += starts[label - 1];
-  Bytes labels(chosen.size());
-  for (const uint32_t example : chosen) {
-    const uint32_t place = starts[training_.labels[example]]++;
-    inputs_[place] = training_.inputs[example];
-    labels[place] = training_.labels[example];
-  }
-  labels_ = padded_labels(labels);
+  std::vector<uint32_t> sorted(chosen.size());
+  for (const uint32_t example : chosen) sorted[starts[training_.labels[example]]++] = example;
+  Examples examples = training_.at(sorted);
+  labels_ = kernel_labels(examples, units_);
+  inputs_ = std::move(examples.inputs);
 }
 
 void Trial::load_all() {

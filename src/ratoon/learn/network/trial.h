@@ -6,6 +6,9 @@
 
 namespace ratoon {
 
+// The labels or the targets of examples, as kernels take them.
+Buffer<int32_t> kernel_labels(const Examples& examples, TargetUnits units);
+
 // What every search for weights shares: the network, a generation's mini-batch, and the means to
 // score weights on it. `worker` is the index that Workers::for_each gives.
 class Trial {
@@ -52,6 +55,7 @@ class Trial {
   size_t checked_batch_size() const;
 
   const Examples& training_;
+  const TargetUnits units_;
   std::vector<const uint8_t*> inputs_;
   Buffer<int32_t> labels_;
   InputBatch batch_;

@@ -22,12 +22,17 @@ void Batch::find_close_duels(const Standings& standings, std::span<const int64_t
   close_.resize(standings.blocks_in_play());
   close_before_.resize(close_.size() + 1);
   for (const double margins : kCloseLeads) {
-    const auto close_lead = static_cast<int64_t>(margins * kMargin * kTallyPointsPerUnit);
+    const auto close_lead = static_cast<int64_t>(margins * kMargin * standings.points_per_unit());
     workers.for_each(close_.size(), [&](size_t block, size_t /*worker*/) {
       const int32_t* tallies = standings.tallies(block);
       const auto labels = standings.labels(block);
       std::vector<Duel>& duels = close_[block];
       duels.clear();
+      if (standings.is_regression()) {
+        for (size_t lane = 0; lane < labels.size(); ++lane)
+          duels.push_back({static_cast<uint8_t>(lane), 0});
+        return;
+      }
       std::array<Duel, kMaxClasses> found;
       for (size_t lane = 0; lane < labels.size(); ++lane) {
         const size_t own = labels[lane];
@@ -44,15 +49,16 @@ void Batch::find_close_duels(const Standings& standings, std::span<const int64_t
     std::transform_inclusive_scan(close_.begin(), close_.end(), close_before_.begin() + 1,
                                   std::plus(), [](const auto& duels) { return duels.size(); });
     close_duels_ = close_before_.back();
-    if (close_duels_ >= kFewestDuels) break;
+    if (close_duels_ >= kFewestDuels || standings.is_regression()) break;
   }
 }
 
 void Batch::draw(const Standings& standings, std::span<const int64_t> biases, ClassGroup group,
                  size_t max_blocks, Random& random, Workers& workers) {
   find_close_duels(standings, biases, group, workers);
-  size_ = std::min(close_duels_, max_blocks * kLanes);
-  classes_.resize(divide_rounding_up(size_, kLanes));
+  const size_t per_block = standings.is_regression() ? kLanes / 2 : kLanes;
+  size_ = std::min(close_duels_, max_blocks * per_block);
+  classes_.resize(divide_rounding_up(size_, per_block));
   if (blocks() > inputs_.size()) {
     inputs_.resize(0);  // So that growing copies nothing.
     inputs_.resize(std::max(blocks(), std::min(2 * blocks(), max_blocks)));
@@ -71,10 +77,10 @@ void Batch::draw(const Standings& standings, std::span<const int64_t> biases, Cl
       return static_cast<uint8_t>(group.contains(label) ? label - group.first : kOutsideGroup);
     };
     std::array<const uint8_t*, kLanes> examples;
-    classes_[block] = {};
+    classes_[block] = {.own = {}, .rival = {}, .leverage = standings.leverage()};
     size_t lane = 0, source = 0;
     int64_t loss = 0;
-    for (size_t i = block; i < size_; i += blocks(), ++lane) {
+    for (size_t i = block; i < size_; i += blocks()) {
       const auto index =
           std::min(static_cast<size_t>((i + choice.uniform()) * stretch), close_duels_ - 1);
       while (close_before_[source + 1] <= index) ++source;
@@ -83,14 +89,24 @@ void Batch::draw(const Standings& standings, std::span<const int64_t> biases, Cl
       const auto tally = [&](size_t label) {
         return standings.tallies(source)[label * kLanes + duel.lane] + biases[label];
       };
-      const int64_t shortfall = kMargin - (tally(own) - tally(duel.rival)) / kTallyPointsPerUnit;
-      const auto limited =
-          static_cast<int16_t>(std::clamp<int64_t>(shortfall, -kShortfallLimit, kShortfallLimit));
-      shortfalls_[block * kLanes + lane] = limited;
-      loss += duel_loss(limited);
-      classes_[block].own[lane] = within_group(own);
-      classes_[block].rival[lane] = within_group(duel.rival);
-      examples[lane] = standings.examples().inputs[source * kLanes + duel.lane];
+      const auto add_lane = [&](int64_t shortfall, uint8_t gainer, uint8_t loser) {
+        const auto limited =
+            static_cast<int16_t>(std::clamp<int64_t>(shortfall, -kShortfallLimit, kShortfallLimit));
+        shortfalls_[block * kLanes + lane] = limited;
+        loss += duel_loss(limited);
+        classes_[block].own[lane] = gainer;
+        classes_[block].rival[lane] = loser;
+        examples[lane++] = standings.examples().inputs[source * kLanes + duel.lane];
+      };
+      if (standings.is_regression()) {
+        const int64_t error =
+            (standings.goal(source, duel.lane) - tally(0)) / standings.points_per_unit();
+        add_lane(error, 0, kOutsideGroup);
+        add_lane(-error, kOutsideGroup, 0);
+      } else {
+        add_lane(kMargin - (tally(own) - tally(duel.rival)) / standings.points_per_unit(),
+                 within_group(own), within_group(duel.rival));
+      }
     }
     losses[block] = loss;
     inputs_.fill(block, std::span(examples).first(lane));

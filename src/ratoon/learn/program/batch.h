@@ -9,6 +9,8 @@ namespace ratoon {
 // What one generation's mutants are judged on: a sample of the close duels that involve a group of
 // classes. Duels that are won by well over the margin add no loss, and late in a run that is nearly
 // all of them.
+//
+// For regression, each example has two duels with no margin: against being too low, and too high.
 class Batch {
  public:
   explicit Batch(size_t width) : inputs_(width) {}

@@ -26,13 +26,26 @@ std::vector<Vote> votes_for(const Weights& added, const Weights& removed, ClassG
   return votes;
 }
 
+// Near enough to the encoded size and the steps, and far quicker to find.
+double price_within_limits(const Prices& prices, const Sensor& sensor, const Weights& weights) {
+  const auto votes = static_cast<double>(weights.size() - std::ranges::count(weights, 0));
+  double bytes = 5 + votes + (sensor.slots[0].op != Op::kMin);
+  for (const Sensor::Loop& loop : sensor.loops) bytes += loop.count > 1 ? 3.5 : 0;
+  for (const Instruction& in : sensor.body()) {
+    for (const int32_t operand : {in.a, in.b}) bytes += (operand != 0) + (std::abs(operand) > 63);
+    bytes += 1;
+  }
+  return prices.byte * bytes + prices.step * (3 + votes + sensor.passes() * (sensor.length + 1.0));
+}
+
 }  // namespace
 
 double Prices::of(const Sensor& sensor, const Weights& weights) const {
   int squares = 0;
   for (const int weight : weights) squares += weight * weight;
   if (squares == 0) return 0;
-  return instruction * static_cast<double>(sensor.length) +
+  const double limited = byte + step > 0 ? price_within_limits(*this, sensor, weights) : 0;
+  return limited + instruction * static_cast<double>(sensor.length) +
          pass * (std::max(sensor.passes(), fewest_passes) - 1) + squared_weight * squares;
 }
 

@@ -8,6 +8,7 @@ namespace ratoon {
 // What a voter must earn to stay, in the batch's loss. It holds back size and overfitting.
 struct Prices {
   double instruction, pass, squared_weight;
+  double byte, step;  // Only where the program has a limit.
   int fewest_passes;  // Fewer cost the same, or sensors without loops would crowd out the rest.
 
   double of(const Sensor& sensor, const Weights& weights) const;

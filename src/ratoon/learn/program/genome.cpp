@@ -1,38 +1,40 @@
 #include "ratoon/learn/program/genome.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "ratoon/base/error.h"
 #include "ratoon/machine/interpreter.h"
-#include "ratoon/model/program_classifier.h"
+#include "ratoon/model/program_model.h"
 
 namespace ratoon {
 namespace {
 
-Bytes bias_strand(std::span<const int64_t> biases) {
+// Enough to write any tally exactly.
+constexpr int kExactDigits = 5, kTightDigits = 2;
+constexpr int64_t kBase = 2 * kMaxWeight + 1;
+
+// Each vote casts one digit of every bias, highest first. With too few digits they are rounded.
+Bytes bias_strand(std::span<const int64_t> biases, int digits) {
+  std::vector<int64_t> left(biases.begin(), biases.end());
   Bytes strand;
-  for (size_t label = 0; label < biases.size(); ++label) {
-    for (int64_t left = biases[label]; left != 0;) {
-      const auto part = static_cast<int32_t>(std::clamp<int64_t>(left, kMinSigned, kMaxSigned));
-      write_instruction({Op::kLoad, Source::kConstant, part}, strand);
-      if (label > 0) write_instruction({.op = Op::kAim, .a = static_cast<int32_t>(label)}, strand);
-      write_list(Op::kVote, std::array{1}, strand);
-      left -= part;
-    }
+  for (; digits > 0; --digits) {
+    int64_t largest = 0;
+    for (int64_t& bias : left)
+      largest = std::max(largest, std::abs(bias = static_cast<int32_t>(bias)));
+    if (largest == 0) break;
+    const int64_t unit = (2 * largest + kBase) / kBase;
+    std::vector<int32_t> weights;
+    for (int64_t& bias : left)
+      bias -= unit * weights.emplace_back(std::lround(static_cast<double>(bias) / unit));
+    write_instruction({Op::kLoad, Source::kConstant, static_cast<int32_t>(unit)}, strand);
+    write_list(Op::kVote, weights, strand);
   }
   return strand;
 }
 
-Bytes final_strand(size_t class_count) {
-  const Instruction code[] = {{.op = Op::kTallies, .a = static_cast<int32_t>(class_count)},
-                              {Op::kArgmax},
-                              {Op::kEmit},
-                              {Op::kOutput}};
-  Bytes strand;
-  write_list(Op::kSay, std::array<int32_t, 2>{kMagicNumber[0], kMagicNumber[1]}, strand);
-  for (const Instruction& instruction : code) write_instruction(instruction, strand);
-  return strand;
-}
+bool is_tagged(Strand strand) { return strand.bytes.front() >= kOperandFlag; }
 
 bool only_votes_constants(Strand strand) {
   return std::ranges::all_of(strand.code, [](const Instruction& in) {
@@ -60,24 +62,37 @@ std::vector<Voter> as_voters(Strand strand, std::span<const Genome::Flock> flock
 
 }  // namespace
 
-Genome::Genome(size_t class_count) : biases(class_count) {
-  for (const ClassGroup group : group_classes(class_count)) flocks.push_back({group, {}});
+Genome::Genome(const Schema& schema, bool is_tight)
+    : biases(schema.outputs()),
+      bias_digits_(is_tight ? kTightDigits : kExactDigits),
+      final_strand_(final_strand(schema)) {
+  for (const ClassGroup group : group_classes(biases.size())) flocks.push_back({group, {}});
 }
 
-void Genome::adopt(ByteView bytecode) {
+void Genome::keep(ByteView bytecode) {
   const Program program(bytecode);
   Bytes constant_strands;
-  bool votes = false;
   for (size_t index = 0; index < program.strand_count(); ++index) {
     const Strand strand = program.strand(index);
     if (strand.has(Op::kOutput)) continue;
+    append_strand(
+        !is_tagged(strand) && only_votes_constants(strand) ? constant_strands : kept_strands,
+        strand.bytes);
+  }
+  Interpreter interpreter;
+  interpreter.run(Program(constant_strands), {});
+  std::copy_n(interpreter.tallies().begin(), biases.size(), biases.begin());
+}
+
+void Genome::adopt(ByteView bytecode) {
+  keep(bytecode);
+  const Program program(std::exchange(kept_strands, {}));
+  bool votes = std::ranges::any_of(biases, std::identity());
+  for (size_t index = 0; index < program.strand_count(); ++index) {
+    const Strand strand = program.strand(index);
     votes = votes || strand.has(Op::kVote);
-    const bool is_tagged = strand.bytes.front() >= kOperandFlag;
-    if (!is_tagged && only_votes_constants(strand)) {
-      append_strand(constant_strands, strand.bytes);
-      continue;
-    }
-    const std::vector<Voter> voters = is_tagged ? std::vector<Voter>() : as_voters(strand, flocks);
+    const std::vector<Voter> voters =
+        is_tagged(strand) ? std::vector<Voter>() : as_voters(strand, flocks);
     if (voters.empty()) append_strand(kept_strands, strand.bytes);
     for (size_t i = 0; i < voters.size(); ++i) {
       if (!voters[i].abstains()) flocks[i].voters.push_back(voters[i].encode(flocks[i].group));
@@ -91,9 +106,6 @@ void Genome::adopt(ByteView bytecode) {
       count > kMaxVoters) {
     throw InputError("it has {} strands to continue from, and the limit is {}", count, kMaxVoters);
   }
-  Interpreter interpreter;
-  interpreter.run(Program(constant_strands), {});
-  std::copy_n(interpreter.tallies().begin(), biases.size(), biases.begin());
 }
 
 size_t Genome::voter_count() const {
@@ -112,8 +124,19 @@ Bytes Genome::voting_strands() const {
 
 Bytes Genome::program() const {
   Bytes bytecode = voting_strands();
-  if (const Bytes strand = bias_strand(biases); !strand.empty()) append_strand(bytecode, strand);
-  append_strand(bytecode, final_strand(biases.size()));
+  if (const Bytes strand = bias_strand(biases, bias_digits_); !strand.empty())
+    append_strand(bytecode, strand);
+  append_strand(bytecode, final_strand_);
+  return bytecode;
+}
+
+Bytes Genome::largest_ending() const {
+  Bytes bytecode;
+  for (int64_t digit = 0, unit = kMaxSigned; digit < bias_digits_; ++digit, unit /= kBase - 1) {
+    write_instruction({Op::kLoad, Source::kConstant, static_cast<int32_t>(unit)}, bytecode);
+    write_list(Op::kVote, std::vector<int32_t>(biases.size()), bytecode);
+  }
+  append_strand(bytecode, final_strand_);
   return bytecode;
 }
 

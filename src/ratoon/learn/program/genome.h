@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "ratoon/data/schema.h"
 #include "ratoon/learn/program/voter.h"
 
 namespace ratoon {
@@ -16,23 +17,31 @@ struct Genome {
     std::deque<Bytes> voters;  // The one whose last contest is longest ago comes first.
   };
 
-  explicit Genome(size_t class_count);
+  // A tight one rounds its biases, so that they take few bytes.
+  explicit Genome(const Schema& schema, bool is_tight = false);
 
   // Takes over the strands of a user's program. Voters go on evolving, constant votes become
   // biases, and strands that give output make way for our final strand. Other strands are kept as
   // they are. Throws InputError if nothing votes.
   void adopt(ByteView bytecode);
+  // The same, but voters too are kept as they are.
+  void keep(ByteView bytecode);
 
   size_t voter_count() const;
   // The strands whose votes depend on the input.
   Bytes voting_strands() const;
-  // Those, then a strand that votes the biases, and the final strand, which outputs the magic
-  // number and the first class with the highest tally.
+  // Those, then a strand that votes the biases, and the final strand.
   Bytes program() const;
+  // Those last two strands at their longest.
+  Bytes largest_ending() const;
 
   Bytes kept_strands;
   std::vector<Flock> flocks;
   std::vector<int64_t> biases;
+
+ private:
+  int bias_digits_;
+  Bytes final_strand_;
 };
 
 }  // namespace ratoon

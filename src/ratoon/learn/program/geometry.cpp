@@ -73,6 +73,24 @@ std::vector<int> find_axes(const std::vector<float>& likeness) {
 
 }  // namespace
 
+Geometry table_geometry(const Examples& examples) {
+  Geometry geometry;
+  geometry.width = static_cast<int>(examples.width);
+  const std::span sample(examples.inputs.data(), std::min(examples.size(), 4 * kSampledExamples));
+  for (int position = 0; position < geometry.width; ++position) {
+    std::array<int, 256> counts{};
+    for (const uint8_t* input : sample) ++counts[input[position]];
+    double entropy = 0;
+    for (const int count : counts) {
+      if (count > 0)
+        entropy += std::log2(static_cast<double>(sample.size()) / count) * count / sample.size();
+    }
+    geometry.places.insert(geometry.places.end(), 1 + std::lround(4 * std::min(entropy, 3.0)),
+                           position);
+  }
+  return geometry;
+}
+
 Geometry find_geometry(const Examples& examples, Random& random) {
   Geometry geometry;
   geometry.width = static_cast<int>(examples.width);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ratoon/base/options.h"
 #include "ratoon/base/random.h"
 #include "ratoon/data/dataset.h"
 
@@ -17,9 +18,18 @@ struct Geometry {
   // A new strand's loops make this many passes along each of up to two axes.
   int passes = 1;
 
+  // For a table, positions to draw from. One that tells more about a row stands here more often.
+  std::vector<int> places{};
+  // The further share of new instructions that compare a column with a threshold.
+  double threshold_share = 0;
+  Bounds<int> new_length = {2, 3};  // Of a new strand, in instructions.
+
+  bool is_table() const { return !places.empty(); }
   int passes_in_all() const { return axes.size() > 1 ? passes * passes : passes; }
 };
 
+// For bytes whose order means nothing.
+Geometry table_geometry(const Examples& examples);
 Geometry find_geometry(const Examples& examples, Random& random);
 
 }  // namespace ratoon

@@ -50,11 +50,11 @@ HWY_INLINE void for_each_gain(const DuelClasses& classes, const uint8_t* reading
     return hn::TableLookupBytesOr0(weights, hn::Load(d8, reinterpret_cast<const int8_t*>(indices)));
   };
   const V16 centre = hn::Set(d, static_cast<int16_t>(ballot.centre));
+  const V16 factor = hn::Set(d, static_cast<int16_t>(8 << classes.leverage));
   const auto gain = [&](size_t lane, hn::Vec<decltype(half)> weight) HWY_ATTR {
     const V16 reading = hn::PromoteTo(d, hn::Load(unsigned_half, readings + lane)) - centre;
-    // The rounded product over 2^(15 - 7 - 3), which is kTallyPointsPerUnit.
-    return hn::MulFixedPoint15(hn::ShiftLeft<7>(reading),
-                               hn::ShiftLeft<3>(hn::PromoteTo(d, weight)));
+    // The rounded product over 2^(15 - 7 - 3), which without leverage is kTallyPointsPerUnit.
+    return hn::MulFixedPoint15(hn::ShiftLeft<7>(reading), hn::PromoteTo(d, weight) * factor);
   };
 #pragma GCC unroll 4
   for (size_t lane = 0; lane < kLanes; lane += 2 * kStep) {

@@ -11,8 +11,10 @@
 
 namespace ratoon {
 
-// Shortfalls are 16-bit numbers, in units of this many tally points.
+// Shortfalls are 16-bit numbers, in units of this many tally points. Each step of leverage halves
+// that, so that one vote can do twice as much.
 inline constexpr int kTallyPointsPerUnit = 32;
+inline constexpr int kMostLeverage = 4;
 inline constexpr int kMargin = 2048;
 // Just low enough that a block's loss fits 32 bits.
 inline constexpr int kShortfallCap = 5 * kMargin / 2 - 1;
@@ -29,6 +31,7 @@ inline constexpr uint8_t kOutsideGroup = 0x80;
 // The classes of one block of duels, counted within the group.
 struct alignas(64) DuelClasses {
   std::array<uint8_t, kLanes> own, rival;
+  int leverage = 0;
 };
 
 // How a sensor's reading becomes votes: each class gets its weight times (reading - centre).

@@ -1,199 +1,107 @@
 #include "ratoon/learn/program/program_learner.h"
 
-#include <algorithm>
-#include <cmath>
-
-#include "ratoon/learn/program/contest.h"
-#include "ratoon/learn/program/genome.h"
+#include "ratoon/learn/program/styles.h"
 #include "ratoon/learn/start_program.h"
 
 namespace ratoon {
 namespace {
 
-// Everything grows with the number of contests held so far. A short run then works on a small
-// problem and a long run on a large one, without either knowing its budget.
-struct Schedule {
-  explicit Schedule(size_t contests_per_flock) {
-    const double root = std::sqrt(static_cast<double>(contests_per_flock));
-    voters = 64 + kVotersPerRoot * root;
-    examples = 4096 + 16 * contests_per_flock;
-    batch_blocks = std::min(8 + 0.5 * root, 192.0);
-    contests = std::min(32 + root, 256.0);
-    side_by_side = std::min(8 + 0.2 * root, 64.0);
-  }
-
-  // How many contests a flock has had by the time that it may be this large.
-  static size_t age_with(size_t voter_count) { return std::pow(voter_count / kVotersPerRoot, 2); }
-
-  static constexpr double kVotersPerRoot = 20;
-
-  size_t voters;        // The most that a flock may have.
-  size_t examples;      // How many training examples are in play.
-  size_t batch_blocks;  // The most that a batch may have.
-  size_t contests;      // In one generation.
-  size_t side_by_side;  // Contests that do not see each other's results. Threads share these.
-};
-
-constexpr size_t kDonors = 128;
-constexpr size_t kSpareBatchBytes = size_t{32} << 20;
-
-Genome starting_genome(const Task& task, const Path& start_from) {
-  Genome genome(task.schema.classes.size());
-  if (start_from.empty()) return genome;
-  const Bytes bytecode = load_start_program(start_from, task.schema);
-  try {
-    genome.adopt(bytecode);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", start_from.string(), error.what());
-  }
+Genome starting_genome(const Task& task, const ProgramOptions& options) {
+  Genome genome(task.schema, options.is_tight());
+  if (options.start_from.empty()) return genome;
+  const Bytes bytecode = load_start_program(options.start_from, task.schema);
+  naming_faults(options.start_from, [&] { genome.adopt(bytecode); });
   return genome;
 }
 
+// Its candidate is the sum of its lineages. Where there are several, each gives the best that it
+// has been, since they overfit at different ages.
 class ProgramLearner final : public Learner {
  public:
   ProgramLearner(const Task& task, const ProgramOptions& options, Workers& workers)
-      : task_(task),
-        size_price_(options.size_price),
-        workers_(workers),
-        genome_(starting_genome(task, options.start_from)),
-        training_(task.training, task.schema.classes.size()),
-        validation_(task.validation, task.schema.classes.size()),
-        batch_(task.training.width),
-        contests_(workers.count()),
-        contests_held_(genome_.flocks.size() *
-                       Schedule::age_with(genome_.voter_count() / genome_.flocks.size())) {
-    Random random(task.seed, "geometry");
-    geometry_ = find_geometry(task.training, random);
-    validation_.admit(validation_.block_count(), genome_.voting_strands(), workers);
+      : task_(task), workers_(workers), start_(starting_genome(task, options)) {
+    const Allowance allowance(options.max_bytes, options.max_steps, start_, task.training.width);
+    const std::vector<Style> styles = choose_styles(task, options);
+    unit_ = kTallyPerScore >> styles[0].leverage;
+    // Small lineages are too brief to share out, so each then has one thread.
+    runs_side_by_side_ = styles.size() > 1 && styles.size() >= workers.count();
+    Random seeds(task.seed, "lineages");
+    for (const Style& style : styles) {
+      lineages_.emplace_back(task, start_, allowance, style,
+                             lineages_.empty() ? task.seed : seeds.bits(),
+                             runs_side_by_side_ ? one_thread_ : workers);
+    }
+    shares_.resize(styles.size());
   }
 
   void step(std::optional<double> /*spent*/) override {
-    const Schedule schedule(contests_held_ / genome_.flocks.size());
-    Genome::Flock& flock = genome_.flocks[generation_ % genome_.flocks.size()];
-    Random random(task_.seed, "generation", generation_);
-    admit_examples(schedule.examples * genome_.flocks.size());
-    batch_.draw(training_, genome_.biases, flock.group,
-                std::min(schedule.batch_blocks, affordable_batch_blocks()), random, workers_);
-    const std::vector<Sensor> donors = draw_donors(flock, random);
-    const Contest::Rules rules{batch_, flock.group, prices(), geometry_, donors};
-
-    std::vector<Bytes> entrants = draw_entrants(flock, schedule, random);
-    std::vector<Poll::Voter> vote_changes;
-    const size_t rounds = divide_rounding_up(entrants.size(), schedule.side_by_side);
-    for (size_t round = 0; round < rounds; ++round) {
-      const size_t first = round * entrants.size() / rounds,
-                   end = (round + 1) * entrants.size() / rounds;
-      hold_contests(rules, std::span(entrants).subspan(first, end - first), vote_changes);
-    }
-    for (Bytes& strand : entrants) {
-      if (!strand.empty()) flock.voters.push_back(std::move(strand));
-    }
-
-    const Poll poll(std::move(vote_changes));
-    training_.add_votes(poll, workers_);
-    validation_.add_votes(poll, workers_);
-    ++generation_;
+    (runs_side_by_side_ ? workers_ : one_thread_)
+        .for_each(lineages_.size(), [&](size_t i, size_t /*worker*/) { lineages_[i].step(); });
   }
 
-  Score validate() override { return validation_.score(genome_.biases, workers_); }
-  Classifier candidate() const override { return ProgramClassifier{genome_.program()}; }
-  size_t evaluations() const override { return mutants_; }
-  size_t patience() const override { return 100 * genome_.flocks.size(); }
+  Score validate() override {
+    if (lineages_.size() == 1)
+      return score_totals(lineages_[0].validation_totals(), unit_, task_, workers_);
+    workers_.for_each(lineages_.size(), [&](size_t i, size_t /*worker*/) {
+      std::vector<int32_t> totals = lineages_[i].validation_totals();
+      const double loss = score_totals(totals, unit_, task_, one_thread_).loss;
+      const Genome& genome = lineages_[i].genome();
+      if (loss < shares_[i].loss)
+        shares_[i] = {loss, genome.voting_strands(), genome.biases, std::move(totals)};
+    });
+    std::vector<int32_t> sum(shares_[0].totals.size());
+    for (const Share& share : shares_)
+      std::ranges::transform(sum, share.totals, sum.begin(), std::plus());
+    return score_totals(sum, unit_ * static_cast<int>(shares_.size()), task_, workers_);
+  }
+
+  Evolved candidate() const override {
+    if (lineages_.size() == 1) return ProgramModel{lineages_[0].genome().program()};
+    Genome sum = start_;
+    for (const Share& share : shares_) {
+      if (!share.voters.empty()) append_strand(sum.kept_strands, share.voters);
+      std::ranges::transform(sum.biases, share.biases, sum.biases.begin(), std::plus());
+    }
+    return ProgramModel{sum.program()};
+  }
+
+  size_t evaluations() const override { return total(&Lineage::mutants); }
+  size_t patience() const override {
+    return (task_.schema.is_table() ? 40 : 100) * start_.flocks.size();
+  }
 
   std::vector<Figure> figures() const override {
-    return {{"voters", static_cast<double>(genome_.voter_count())},
-            {"contests", static_cast<double>(contests_held_)},
-            {"contests_won", static_cast<double>(contests_won_)},
-            {"close_duels", static_cast<double>(batch_.close_duels())},
-            {"duel_loss", batch_.mean_loss()}};
+    return {{"voters", total([](const Lineage& l) { return l.genome().voter_count(); })},
+            {"contests", total(&Lineage::contests_held)},
+            {"contests_won", total(&Lineage::contests_won)},
+            {"close_duels", total([](const Lineage& l) { return l.batch().close_duels(); })},
+            {"duel_loss",
+             total([](const Lineage& l) { return l.batch().mean_loss(); }) / lineages_.size()}};
   }
 
  private:
-  // New examples need the whole program run on them, so they come in large helpings.
-  void admit_examples(size_t wanted) {
-    const size_t blocks = divide_rounding_up(wanted, kLanes), in_play = training_.blocks_in_play();
-    if (in_play == training_.block_count() || 2 * blocks < 3 * in_play) return;
-    training_.admit(std::min(blocks, training_.block_count()), genome_.voting_strands(), workers_);
-  }
+  struct Share {
+    double loss = INFINITY;
+    Bytes voters;
+    std::vector<int64_t> biases;
+    std::vector<int32_t> totals;  // On the validation examples.
+  };
 
-  // Keeps a batch of large examples from taking much more memory than the data does.
-  size_t affordable_batch_blocks() const {
-    const size_t examples = task_.training.size() / 2 + kSpareBatchBytes / task_.training.width;
-    return std::max<size_t>(1, examples / kLanes);
-  }
-
-  // In squared margins over all close duels. The more loss is left in a duel, the more a mutant
-  // can gain by luck, so the higher the prices. On very few examples no voter could earn them, so
-  // there they shrink with the data.
-  Prices prices() const {
-    const double scarcity = std::min(1.0, static_cast<double>(task_.training.size()) / 1000);
-    const double unit = scarcity * batch_.coverage() * kMargin * kMargin;
-    const double instruction = size_price_ * unit * (0.003 + 0.12 * batch_.mean_loss());
-    return {.instruction = instruction,
-            .pass = instruction / 10,
-            .squared_weight = unit * (0.002 + 0.01 * batch_.mean_loss()),
-            .fewest_passes = geometry_.passes_in_all()};
-  }
-
-  static std::vector<Sensor> draw_donors(const Genome::Flock& flock, Random& random) {
-    std::vector<Sensor> donors(std::min(flock.voters.size(), kDonors));
-    for (Sensor& donor : donors)
-      donor = Voter::decode(random.pick(flock.voters), flock.group).sensor;
-    return donors;
-  }
-
-  // Takes the voters whose turn it is out of the flock, and adds vacancies while it may grow.
-  std::vector<Bytes> draw_entrants(Genome::Flock& flock, const Schedule& schedule,
-                                   Random& random) const {
-    const size_t size = flock.voters.size();
-    const size_t most = std::min(schedule.voters, Genome::kMaxVoters / genome_.flocks.size());
-    const size_t places = schedule.contests - std::min(size, 2 * schedule.contests / 3);
-    const size_t vacancies = std::min(places, most - std::min(most, size));
-    std::vector<Bytes> entrants(vacancies);
-    while (entrants.size() < schedule.contests && !flock.voters.empty()) {
-      entrants.push_back(std::move(flock.voters.front()));
-      flock.voters.pop_front();
-    }
-    random.shuffle(entrants);
-    return entrants;
-  }
-
-  void hold_contests(const Contest::Rules& rules, std::span<Bytes> strands,
-                     std::vector<Poll::Voter>& vote_changes) {
-    proposals_.resize(std::max(proposals_.size(), strands.size()));
-    workers_.for_each(strands.size(), [&](size_t i, size_t worker) {
-      Random random(task_.seed, "contest", generation_, contests_held_ + i);
-      contests_[worker].run(rules, strands[i], random, proposals_[i]);
-    });
-    contests_held_ += strands.size();
-    for (size_t i = 0; i < strands.size(); ++i) {
-      Proposal& proposal = proposals_[i];
-      mutants_ += proposal.mutants;
-      if (!proposal.is_change ||
-          !batch_.accept_if_better(proposal.shortfall_changes, proposal.price_change))
-        continue;
-      ++contests_won_;
-      strands[i].swap(proposal.strand);
-      for (size_t c = 0; c < rules.group.count; ++c) {
-        genome_.biases[rules.group.first + c] += proposal.bias_changes[c];
-      }
-      std::ranges::move(proposal.vote_changes, std::back_inserter(vote_changes));
-    }
+  template <class Count>
+  double total(Count count) const {
+    double sum = 0;
+    for (const Lineage& lineage : lineages_) sum += std::invoke(count, lineage);
+    return sum;
   }
 
   const Task& task_;
-  const double size_price_;
   Workers& workers_;
-  Geometry geometry_;
-  Genome genome_;
-  Standings training_, validation_;
-  Batch batch_;
-  std::vector<Contest> contests_;  // One for each worker.
-  std::vector<Proposal> proposals_;
-  size_t generation_ = 0;
-  size_t contests_held_;
-  size_t contests_won_ = 0;
-  size_t mutants_ = 0;
+  Workers one_thread_{1};
+  const Genome start_;
+  int unit_ = 0;
+  bool runs_side_by_side_ = false;
+  std::deque<Lineage> lineages_;
+  std::vector<Share> shares_;
 };
 
 }  // namespace
@@ -202,6 +110,13 @@ void ProgramOptions::declare(OptionTable& table) {
   table.add(
       "size-price", size_price, {0.0, 1e6},
       "Scales what each instruction must earn to stay. Higher gives a smaller, faster program.");
+  table.add("max-bytes", max_bytes, {1, kMaxProgramBytes},
+            "The bytecode never has more bytes than this.");
+  table.add("max-steps", max_steps, {1, size_t{1} << 40},
+            "A prediction never takes more steps of the machine than this.");
+  table.add("lineages", lineages, {1, 16},
+            "Programs that evolve apart and are added up: 1, 2, 4, 8 or 16. By default up to 4 for "
+            "a table, and otherwise 1.");
 }
 
 std::unique_ptr<Learner> make_program_learner(const Task& task, const ProgramOptions& options,

@@ -10,7 +10,9 @@ namespace ratoon {
 struct ProgramOptions {
   Path start_from;
   double size_price = 1;
+  std::optional<size_t> max_bytes, max_steps, lineages;
 
+  bool is_tight() const { return max_bytes || max_steps; }
   // All but start_from, which whole programs have too.
   void declare(OptionTable& table);
 };

@@ -19,12 +19,10 @@ struct BlockScore {
   size_t right = 0;
 
   // `tallies` is the example's, one for each class.
-  void add(std::span<const int64_t> tallies, size_t label) {
+  void add(std::span<const int32_t> tallies, size_t label, int margin) {
     const auto winner = std::ranges::max_element(tallies);
     right += winner == tallies.begin() + label;
-    const auto gap = [&](int64_t tally) {
-      return static_cast<double>(*winner - tally) / (kMargin * kTallyPointsPerUnit);
-    };
+    const auto gap = [&](int64_t tally) { return static_cast<double>(*winner - tally) / margin; };
     std::array<double, kScales> sums{};
     for (const int64_t tally : tallies) {
       const double odds = std::exp(-std::min(gap(tally), kWidestGap));
@@ -39,11 +37,13 @@ struct BlockScore {
 
 }  // namespace
 
-Standings::Standings(const Examples& examples, size_t class_count)
+Standings::Standings(const Examples& examples, const Schema& schema, int leverage)
     : examples_(examples),
-      class_count_(class_count),
+      class_count_(schema.outputs()),
+      units_(schema.units),
+      leverage_(leverage),
       inputs_(examples.width, divide_rounding_up(examples.size(), kLanes)),
-      tallies_(inputs_.size() * class_count * kLanes) {}
+      tallies_(inputs_.size() * class_count_ * kLanes) {}
 
 void Standings::admit(size_t end, ByteView voters, Workers& workers) {
   const size_t first = std::exchange(blocks_in_play_, end);
@@ -69,16 +69,34 @@ void Standings::add_votes(const Poll& poll, Workers& workers) {
   });
 }
 
-Score Standings::score(std::span<const int64_t> biases, Workers& workers) const {
-  std::vector<BlockScore> blocks(blocks_in_play_);
+std::vector<int32_t> Standings::totals(std::span<const int64_t> biases) const {
+  std::vector<int32_t> all;
+  all.reserve(examples_.size() * class_count_);
+  for (size_t i = 0; i < std::min(blocks_in_play_ * kLanes, examples_.size()); ++i) {
+    for (size_t c = 0; c < class_count_; ++c)
+      all.push_back(tallies(i / kLanes)[c * kLanes + i % kLanes] + biases[c]);
+  }
+  return all;
+}
+
+Score score_totals(std::span<const int32_t> totals, int unit, const Task& task, Workers& workers) {
+  const Examples& examples = task.validation;
+  const auto count = static_cast<double>(examples.size());
+  if (task.schema.is_regression()) {
+    double squares = 0;
+    for (size_t i = 0; i < totals.size(); ++i) {
+      squares += std::pow(
+          static_cast<double>(totals[i]) / unit - task.schema.units.score(examples.targets[i]), 2);
+    }
+    return regression_score(squares / count, examples, task.schema.units);
+  }
+  const size_t classes = task.schema.outputs();
+  std::vector<BlockScore> blocks(divide_rounding_up(examples.size(), kLanes));
   workers.for_each(blocks.size(), [&](size_t block, size_t /*worker*/) {
     BlockScore score;
-    std::vector<int64_t> example(class_count_);
-    for (size_t lane = 0; lane < labels(block).size(); ++lane) {
-      for (size_t label = 0; label < class_count_; ++label) {
-        example[label] = tallies(block)[label * kLanes + lane] + biases[label];
-      }
-      score.add(example, labels(block)[lane]);
+    for (size_t i = block * kLanes;
+         const uint8_t label : lanes_of<uint8_t>(examples.labels, block)) {
+      score.add(totals.subspan(classes * i++, classes), label, 2 * unit);
     }
     blocks[block] = score;
   });
@@ -87,7 +105,6 @@ Score Standings::score(std::span<const int64_t> biases, Workers& workers) const 
     total.right += block.right;
     for (size_t i = 0; i < kScales; ++i) total.losses[i] += block.losses[i];
   }
-  const auto count = static_cast<double>(std::min(blocks.size() * kLanes, examples_.size()));
   return {std::ranges::min(total.losses) / count, static_cast<double>(total.right) / count};
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
+
 #include "ratoon/learn/learner.h"
-#include "ratoon/machine/poll.h"
+#include "ratoon/learn/program/margin.h"
 
 namespace ratoon {
 
@@ -9,7 +11,7 @@ namespace ratoon {
 // biases, which change all the time and are the same for every example.
 class Standings {
  public:
-  Standings(const Examples& examples, size_t class_count);
+  Standings(const Examples& examples, const Schema& schema, int leverage);
 
   const Examples& examples() const { return examples_; }
   size_t class_count() const { return class_count_; }
@@ -27,15 +29,31 @@ class Standings {
     return lanes_of<uint8_t>(examples_.labels, block);
   }
 
-  // The loss is the cross-entropy, at the best of a few scales from tallies to log-odds.
-  Score score(std::span<const int64_t> biases, Workers& workers) const;
+  int leverage() const { return leverage_; }
+  int points_per_unit() const { return kTallyPointsPerUnit >> leverage_; }
+  bool is_regression() const { return !examples_.targets.empty(); }
+  // For regression, the tally that an example should have.
+  int64_t goal(size_t block, size_t lane) const {
+    return std::llround(
+        std::clamp(units_.score(examples_.targets[block * kLanes + lane]), -1e9, 1e9) *
+        (kTallyPerScore >> leverage_));
+  }
+
+  // Of the examples in play, with the biases: a row of classes for each.
+  std::vector<int32_t> totals(std::span<const int64_t> biases) const;
 
  private:
   const Examples& examples_;
   size_t class_count_;
+  TargetUnits units_;
+  int leverage_;
   LaneBlocks inputs_;
   Buffer<int32_t> tallies_;
   size_t blocks_in_play_ = 0;
 };
+
+// `unit` is the tally that stands for a score of 1, which is half a margin. For classes, the loss
+// is the cross-entropy, at the best of a few scales from tallies to log-odds.
+Score score_totals(std::span<const int32_t> totals, int unit, const Task& task, Workers& workers);
 
 }  // namespace ratoon

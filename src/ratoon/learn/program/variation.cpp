@@ -54,12 +54,16 @@ int Variation::stride() {
   return anywhere ? random_.between(1, geometry_.width) : std::max(1, std::abs(step(2)));
 }
 
+int Variation::any_position() {
+  return geometry_.is_table() ? random_.pick(geometry_.places)
+                              : random_.between(0, geometry_.width - 1);
+}
+
 // Mostly near the sensor's start or a cell that it already reads; sometimes anywhere.
 int Variation::offset(const Sensor& sensor) {
   const size_t rarity =
       geometry_.axes.empty() ? 1 : 4 * std::min(sensor.passes(), geometry_.passes);
-  if (random_.one_in(rarity))
-    return as_offset(random_.between(0, geometry_.width - 1) - sensor.start);
+  if (random_.one_in(rarity)) return as_offset(any_position() - sensor.start);
   if (sensor.length == 0 || random_.one_in(2)) return step(2);
   return as_offset(sensor.slots[random_.below(sensor.length)].a + step(random_.between(1, 2)));
 }
@@ -76,6 +80,9 @@ Instruction Variation::instruction(const Sensor& sensor) {
     const bool borrows = !donors_.empty() && random_.one_in(2);
     const auto choices = borrows ? random_.pick(donors_).body() : kOperations;
     in = random_.pick(choices);
+    if (!borrows && geometry_.is_table() && random_.uniform() < geometry_.threshold_share) {
+      in = {random_.one_in(2) ? Op::kKeepAtLeast : Op::kKeepAtMost, Source::kCell};
+    }
     // Thresholds suit single columns. Under a loop they fit noise.
   } while (has_threshold(in) && sensor.passes() > 2);
   if (in.source == Source::kCell || in.source == Source::kRise) in.a = offset(sensor);
@@ -142,14 +149,15 @@ Sensor Variation::new_sensor() {
   Sensor sensor;
   if (!donors_.empty() && !random_.one_in(4)) {
     sensor = random_.pick(donors_);
-    if (random_.one_in(2)) move_start(sensor, step(3));
+    if (!geometry_.is_table() && random_.one_in(2)) move_start(sensor, step(3));
     mutate(sensor);
     return sensor;
   }
-  sensor.start = random_.between(0, geometry_.width - 1);
+  if (!geometry_.is_table()) sensor.start = any_position();
   sensor.pool = pool();
   if (!geometry_.axes.empty() && !random_.one_in(kLooplessOneIn)) add_loops(sensor);
-  for (int left = random_.between(2, 3); left > 0; --left) {
+  for (int left = random_.between(geometry_.new_length.low, geometry_.new_length.high); left > 0;
+       --left) {
     sensor.insert(sensor.length, instruction(sensor));
   }
   return sensor;
@@ -157,7 +165,8 @@ Sensor Variation::new_sensor() {
 
 void Variation::mutate(Sensor& sensor) {
   do {
-    switch (random_.below(12)) {
+    // The last four are for loops and the cursor, of which a table has no use.
+    switch (random_.below(geometry_.is_table() ? 8 : 12)) {
       case 0:
       case 1:
       case 2:

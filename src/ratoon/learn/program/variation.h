@@ -25,6 +25,7 @@ class Variation {
  private:
   int step(int radius);
   int stride();
+  int any_position();
   int offset(const Sensor& sensor);
   Op pool();
   Instruction instruction(const Sensor& sensor);

@@ -96,17 +96,20 @@ void CaseGenes::write_one_of(std::span<const Op> bag, Bytes& code, Random& rando
         random);
 }
 
-// Part of an expected output: what two of them start with, all of one, or any stretch.
+// Part of an expected output: what two of them start with, all of one, or any stretch. Unless
+// another output has it too, it would only memorise a case, and one byte of it is taken.
 void CaseGenes::write_text(Bytes& code, Random& random) const {
-  ByteView text = problem_.expected(random.below(problem_.size()));
+  const size_t count = problem_.size(), first = random.below(count);
+  const ByteView other = problem_.expected((first + 1 + random.below(count - 1)) % count);
+  ByteView text = problem_.expected(first);
   if (random.one_in(3)) {
-    text = {text.begin(),
-            std::ranges::mismatch(text, problem_.expected(random.below(problem_.size()))).in1};
+    text = {text.begin(), std::ranges::mismatch(text, other).in1};
   } else if (random.one_in(2)) {
     text = text.subspan(random.below(text.size()));
     text = text.first(std::min(text.size(), 1 + random.below(8)));
   }
   if (text.size() > kLongestText) text = text.first(kLongestText);
+  if (text.size() > 1 && std::ranges::search(other, text).empty()) text = text.first(1);
   const auto wide = std::ranges::find_if(text, [](uint8_t byte) { return byte > 127; });
   write_list(kSay, std::vector<int32_t>(text.begin(), wide), code);
   for (auto byte = wide; byte != text.end() && *byte > 127; ++byte) {
@@ -119,11 +122,21 @@ void CaseGenes::write_output(Bytes& code, Random& random) const {
   const size_t kind = random.below(problem_.type().base == ValueType::kString ? 16 : 8);
   if (kind == 0)
     return write(has_rows_ && random.one_in(2) ? kCopy : kDrop, Source::kNone, code, random);
+  if (kind == 1 && has_rows_) return write_excerpt(code, random);
   if (kind >= 13) return write_text(code, random);
   if (kind >= 10) return write(kSay, Source::kNone, code, random);
   if (kind >= 5) write_one_of(std::array{kLoad}, code, random);
   const bool prints = problem_.type().base == ValueType::kString && random.one_in(4);
   write(prints ? kPrint : kEmit, Source::kNone, code, random);
+}
+
+// Copies a stretch of the view.
+void CaseGenes::write_excerpt(Bytes& code, Random& random) const {
+  const int32_t length = 1 + position(random);
+  write_instruction({.op = kRepeat, .a = length, .b = 1}, code);
+  write_instruction({kLoad, Source::kCell, position(random)}, code);
+  write(kEmit, Source::kNone, code, random);
+  write_instruction({kEnd}, code);
 }
 
 void CaseGenes::write_view(Bytes& code, Random& random) const {

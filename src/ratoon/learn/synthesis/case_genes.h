@@ -22,6 +22,7 @@ class CaseGenes final : public Genes {
   void write_one_of(std::span<const Op> bag, Bytes& code, Random& random) const;
   void write_output(Bytes& code, Random& random) const;
   void write_text(Bytes& code, Random& random) const;
+  void write_excerpt(Bytes& code, Random& random) const;
   void write_view(Bytes& code, Random& random) const;
 
   const Problem& problem_;

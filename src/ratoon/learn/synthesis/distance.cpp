@@ -40,8 +40,10 @@ Miss text_miss(ByteView output, ByteView expected) {
   const auto [ours, theirs] = std::ranges::mismatch(output, expected);
   if (ours == output.end() && theirs == expected.end()) return {0, 0};
   const bool both_go_on = ours != output.end() && theirs != expected.end();
+  const auto left = static_cast<float>(expected.end() - theirs);
   return {static_cast<float>(edit_distance({ours, output.end()}, {theirs, expected.end()})),
-          both_go_on ? static_cast<float>(std::abs(*ours - *theirs)) : kMissingGap};
+          kMissingGap * left +
+              (both_go_on ? static_cast<float>(std::abs(*ours - *theirs)) : kMissingGap)};
 }
 
 Miss list_miss(ByteView output, ByteView expected, ValueType type) {

@@ -7,7 +7,7 @@ namespace ratoon {
 // How far an output is from the expected one. Both are 0 only if it is exact.
 struct Miss {
   float edits;  // Bytes of text, or integers, to insert, delete or change.
-  float gap;    // How far apart the values are where the two first differ.
+  float gap;    // How far apart they are where they first differ; in text, the earlier the worse.
 };
 
 Miss measure_miss(ByteView output, ByteView expected, ValueType type);

@@ -26,7 +26,7 @@ class Synthesis final : public Learner {
 
   void step(std::optional<double> spent) override;
   Score validate() override;
-  Classifier candidate() const override { return ProgramClassifier{program()}; }
+  Evolved candidate() const override { return ProgramModel{program()}; }
   size_t evaluations() const override;
   std::vector<Figure> figures() const override;
   size_t patience() const override { return SIZE_MAX / 2; }

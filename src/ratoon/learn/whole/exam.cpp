@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "ratoon/machine/liveness.h"
-#include "ratoon/model/program_classifier.h"
+#include "ratoon/model/program_model.h"
 
 namespace ratoon {
 namespace {

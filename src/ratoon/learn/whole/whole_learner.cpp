@@ -45,7 +45,7 @@ class WholeLearner final : public Learner {
   }
 
   Score validate() override { return {champion_error_, 1 - champion_error_}; }
-  Classifier candidate() const override { return ProgramClassifier{champion_}; }
+  Evolved candidate() const override { return ProgramModel{champion_}; }
   size_t evaluations() const override { return generation_ * offspring_count(); }
   size_t patience() const override { return 50; }
 

@@ -1,14 +1,20 @@
 #pragma once
 
-#include "ratoon/model/program_classifier.h"
+#include "ratoon/model/program_model.h"
 #include "ratoon/network/fitness.h"
 #include "ratoon/network/input_coding.h"
 #include "ratoon/network/rounding.h"
 
 namespace ratoon {
 
+// Rounded weights as they are stored. Each list runs through every layer of every member.
+struct PackedWeights {
+  std::vector<int8_t> multiples;
+  std::vector<float> steps, biases;
+};
+
 // One network, or several of one shape that decide by majority vote.
-struct NetworkClassifier {
+struct NetworkModel {
   static constexpr std::string_view kKind = "network";
 
   Network network;
@@ -18,15 +24,17 @@ struct NetworkClassifier {
 
   size_t member_count() const { return weights.size() / network.weight_count(); }
 
-  Predictions predict(const Schema& schema, std::span<const uint8_t* const> inputs,
-                      Workers& workers) const;
-  // `labels` are padded, or empty if only picks are wanted. A vote has no probabilities, so its
-  // losses are errors whatever the fitness. A tied vote goes to the class that got there first.
+  // Several members' scores are their votes for each class.
+  Answers answer(const Schema& schema, std::span<const uint8_t* const> inputs, Scores scores,
+                 Workers& workers) const;
+  // `labels` are padded. A vote has no probabilities, so its losses are errors whatever the
+  // fitness.
   Verdicts judge(std::span<const uint8_t* const> inputs, std::span<const int32_t> labels,
                  Fitness fitness, Workers& workers) const;
 
+  PackedWeights pack() const;
   void store(Archive& archive) const;
-  static NetworkClassifier restore(const Archive& archive, const Schema& schema);
+  static NetworkModel restore(const Archive& archive, const Schema& schema);
 };
 
 }  // namespace ratoon

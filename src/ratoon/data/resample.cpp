@@ -1,0 +1,83 @@
+#include "ratoon/data/resample.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ratoon/base/memory.h"
+
+namespace ratoon {
+namespace {
+
+// Small data sets can afford to grow more.
+constexpr double kMostGrowth = 3, kFreeExamples = 20'000;
+
+struct Move {
+  int down, right;
+  bool mirrors;
+};
+
+void write_moved(const uint8_t* from, const Shape& shape, Move move, uint8_t* to) {
+  const int height = shape[0], width = shape[1], depth = shape[2];
+  for (int y = 0; y < height; ++y) {
+    const uint8_t* row = from + std::clamp(y - move.down, 0, height - 1) * width * depth;
+    for (int x = 0; x < width; ++x) {
+      const int source = std::clamp((move.mirrors ? width - 1 - x : x) - move.right, 0, width - 1);
+      for (int channel = 0; channel < depth; ++channel) *to++ = row[source * depth + channel];
+    }
+  }
+}
+
+}  // namespace
+
+Examples weighted(const Examples& examples, std::span<const double> class_weights, Random& random) {
+  double total = 0, lightest = 0;
+  for (const uint8_t label : examples.labels) {
+    const double weight = class_weights[label];
+    total += weight;
+    if (weight > 0 && (lightest == 0 || weight < lightest)) lightest = weight;
+  }
+  if (total == 0) throw InputError("every training example has the weight 0");
+  const double unit = std::max(lightest, total / (kMostGrowth * examples.size() + kFreeExamples));
+  std::vector<double> owed(class_weights.size(), 0.5);
+  std::vector<uint32_t> places;
+  for (size_t i = 0; i < examples.size(); ++i) {
+    double& due = owed[examples.labels[i]];
+    for (due += class_weights[examples.labels[i]] / unit; due >= 1; due -= 1) places.push_back(i);
+  }
+  random.shuffle(places);
+  return examples.at(places);
+}
+
+Examples augmented(const Examples& examples, Shape shape, const Augmentation& how, Random& random) {
+  const size_t count = examples.size(), width = examples.width;
+  // A signal, with any channels, is a picture of one row.
+  constexpr size_t kFewestColumns = 7;
+  if (shape.size() == 1 || (shape.size() == 2 && shape[1] < kFewestColumns))
+    shape.insert(shape.begin(), 1);
+  shape = {shape[0], shape[1], width / (shape[0] * shape[1])};
+  const size_t copies = how.shift > 0 ? how.copies : 1;
+  require_memory(2.0 * count * width * (copies + 1),
+                 fmt::format("{} copies of each example", copies));
+
+  std::vector<uint32_t> places(count * (copies + 1));
+  for (size_t i = 0; i < places.size(); ++i) places[i] = i % count;
+  Examples all = examples.at(places);
+  using Storage = std::pair<Buffer<uint8_t>, std::shared_ptr<const void>>;
+  const auto storage =
+      std::make_shared<Storage>(Buffer<uint8_t>(count * copies * width), examples.owner);
+  all.owner = storage;
+  const int reach = static_cast<int>(how.shift), down_reach = shape[0] > 1 ? reach : 0;
+  for (size_t i = count; i < all.size(); ++i) {
+    Move move{0, 0, how.flip && (reach == 0 || random.one_in(2))};
+    while (move.down == 0 && move.right == 0 && !move.mirrors) {
+      move.down = random.between(-down_reach, down_reach);
+      move.right = random.between(-reach, reach);
+    }
+    uint8_t* copy = &storage->first[(i - count) * width];
+    write_moved(all.inputs[i], shape, move, copy);
+    all.inputs[i] = copy;
+  }
+  return all;
+}
+
+}  // namespace ratoon

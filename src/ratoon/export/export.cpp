@@ -1,0 +1,69 @@
+#include "ratoon/export/export.h"
+
+#include <cmath>
+
+#include "ratoon/export/c_file.h"
+#include "ratoon/export/onnx.h"
+#include "ratoon/machine/bounds.h"
+
+namespace ratoon {
+namespace {
+
+std::string wrote(const Path& path, ByteView bytes) {
+  write_file(path, bytes);
+  return fmt::format("wrote {} bytes to {}\n", bytes.size(), path.string());
+}
+
+std::string size_text(const Model& model) {
+  const auto* program = std::get_if<ProgramModel>(&model.evolved);
+  if (program == nullptr) return "";
+  const double steps = most_steps(program->bytecode, model.schema.width());
+  return fmt::format("the program has {} bytes of bytecode, and {}\n", program->bytecode.size(),
+                     std::isfinite(steps)
+                         ? fmt::format("takes at most {:.0f} steps for a prediction", steps)
+                         : "its steps depend on the input");
+}
+
+std::string write_c(const CFiles& files, const Path& output) {
+  if (is_device_or_pipe(output)) return wrote(output, bytes_of(files.source));
+  const Path header = Path(output).replace_extension(".h");
+  if (header == output)
+    throw InputError("{}: name the C file; its header is written beside it", output.string());
+  if (std::error_code missing; exists(header, missing) &&
+                               !text_of(read_file(header, kMaxModelBytes)).starts_with(kCOpening)) {
+    throw InputError("{}: the header would replace this file, which Ratoon did not write",
+                     header.string());
+  }
+  const std::string first = wrote(output, bytes_of(files.source));
+  return first + wrote(header, bytes_of(files.header));
+}
+
+}  // namespace
+
+void ExportOptions::declare(OptionTable& table) {
+  table.add("format", format, {"bytecode", "c", "onnx"},
+            "The form to write. Bytecode is for programs, and ONNX for networks.");
+  table.begin_group("C", {"--format c", [this] { return format == ExportFormat::kC; }});
+  table.add("prefix", prefix, "What every public name starts with.");
+  table.add("compact", compact,
+            "Write a program as its bytecode and a small interpreter: less flash, but slower.");
+}
+
+std::string export_model(const Saved& saved, const std::string& name, const ExportOptions& options,
+                         const Path& output) {
+  const Model* model = std::get_if<Model>(&saved);
+  const std::string size = model != nullptr ? size_text(*model) : "";
+  if (options.format == ExportFormat::kBytecode)
+    return wrote(output, bytecode_in(saved, name)) + size;
+  if (model == nullptr)
+    throw InputError("{}: a synthesised function can be exported only as bytecode", name);
+  if (options.format == ExportFormat::kOnnx) {
+    return wrote(output, bytes_of(naming_faults(name, [&] { return onnx_file(*model); })));
+  }
+  return write_c(
+             naming_faults(name, [&] { return c_files(*model, options.prefix, options.compact); }),
+             output) +
+         size;
+}
+
+}  // namespace ratoon

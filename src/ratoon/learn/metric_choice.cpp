@@ -1,0 +1,121 @@
+#include "ratoon/learn/metric_choice.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ratoon/base/random.h"
+#include "ratoon/learn/program/genome.h"
+
+namespace ratoon {
+namespace {
+
+constexpr size_t kTrialsPerClass = 24, kMostTrials = 400;
+
+class Judge {
+ public:
+  // A rare class has few held-out examples, and a choice by their labels alone would follow their
+  // luck. So each example counts half by its label and half by its calibrated probabilities.
+  Judge(const Task& task, std::vector<float> scores)
+      : objective_(task.objective),
+        labels_(task.held_out.labels),
+        classes_(task.schema.classes.size()),
+        scores_(std::move(scores)),
+        calibration_(calibrate(scores_, labels_, true)),
+        truths_(calibration_.probabilities(scores_)) {
+    for (double& truth : truths_) truth /= 2;
+    for (size_t i = 0; i < labels_.size(); ++i) truths_[i * classes_ + labels_[i]] += 0.5;
+  }
+
+  std::vector<double> evolve_shifts() const {
+    // These make the likeliest class win.
+    std::vector<double> best = calibration_.offsets;
+    for (double& shift : best) shift /= calibration_.scale;
+    if (objective_.metric == Metric::kAuc) return best;
+    double least = loss(best);
+    Random random(0, "class shifts");
+    for (size_t trial = 0; trial < std::min(kTrialsPerClass * classes_, kMostTrials); ++trial) {
+      std::vector<double> mutant = best;
+      const double step = std::exp2(3 - 7 * random.uniform()) / calibration_.scale;
+      const int sign = random.sign();
+      random.pick(mutant) += sign * step;
+      if (const double own = loss(mutant); own < least) {
+        least = own;
+        best = std::move(mutant);
+      }
+    }
+    return best;
+  }
+
+  double loss(std::span<const double> shifts) const {
+    if (objective_.metric == Metric::kAuc)
+      return 1 - objective_.auc(scores_, truths_, classes_).value_or(0);
+    Confusion confusion(classes_);
+    const Predictions all = picks(shifts);
+    for (size_t i = 0; i < all.size(); ++i) {
+      for (size_t c = 0; c < classes_; ++c) confusion.add(c, all[i], truths_[i * classes_ + c]);
+    }
+    switch (objective_.metric) {
+      case Metric::kBalancedAccuracy: return 1 - confusion.balanced_accuracy();
+      case Metric::kF1: return 1 - objective_.f1(confusion);
+      case Metric::kCost: return objective_.cost(confusion) / std::ranges::max(objective_.costs);
+      default: break;
+    }
+    const ClassFigures figures = confusion.figures(objective_.positive);
+    return figures.precision >= objective_.precision ? 1 - figures.recall : 2 - figures.precision;
+  }
+
+  Predictions picks(std::span<const double> shifts) const {
+    Predictions all(labels_.size());
+    for (size_t i = 0; i < all.size(); ++i) {
+      const float* row = &scores_[i * classes_];
+      size_t pick = 0;
+      for (size_t c = 1; c < classes_; ++c)
+        pick = row[c] + shifts[c] > row[pick] + shifts[pick] ? c : pick;
+      all[i] = pick;
+    }
+    return all;
+  }
+
+ private:
+  const Objective& objective_;
+  ByteView labels_;
+  size_t classes_;
+  std::vector<float> scores_;
+  Calibration calibration_;
+  std::vector<double> truths_;
+};
+
+void shift_scores(ProgramModel& program, const Schema& schema, bool is_tight,
+                  std::span<const double> shifts) {
+  Genome genome(schema, is_tight);
+  genome.keep(program.bytecode);
+  for (size_t c = 0; c < shifts.size(); ++c)
+    genome.biases[c] += std::llround(shifts[c] * kTallyPerScore);
+  program.bytecode = genome.program();
+}
+
+// The last weights are the biases of the outputs. Two classes share one.
+void shift_scores(NetworkModel& network, const Schema& /*schema*/, bool /*is_tight*/,
+                  std::span<const double> shifts) {
+  const size_t outputs = network.network.layers().back().outputs;
+  const std::span<float> biases = std::span(network.weights).last(outputs);
+  for (size_t c = 0; c < outputs; ++c)
+    biases[c] += outputs == 1 ? shifts[1] - shifts[0] : shifts[c];
+}
+
+}  // namespace
+
+Score suit_to_metric(Evolved& candidate, const Task& task, bool is_tight, Workers& workers) {
+  return std::visit(
+      [&](auto& kind) -> Score {
+        const Judge judge(
+            task, kind.answer(task.schema, task.held_out.inputs, Scores::kInclude, workers).scores);
+        const std::vector<double> shifts = judge.evolve_shifts();
+        shift_scores(kind, task.schema, is_tight, shifts);
+        return {judge.loss(shifts),
+                Confusion(shifts.size(), task.held_out.labels, judge.picks(shifts)).accuracy()};
+      },
+      candidate);
+}
+
+}  // namespace ratoon

@@ -1,0 +1,58 @@
+#include "ratoon/learn/program/allowance.h"
+
+#include "ratoon/machine/bounds.h"
+
+namespace ratoon {
+namespace {
+
+constexpr double kFullShare = 0.985;
+constexpr double kPriceRise = 1.05, kPriceFall = 0.9, kLeastPrice = 1e-7;
+
+}  // namespace
+
+Allowance::Allowance(std::optional<size_t> max_bytes, std::optional<size_t> max_steps,
+                     const Genome& genome, size_t width)
+    : width_(width), accounts_{{{max_bytes}, {max_steps}}} {
+  if (!is_limited()) return;
+  const std::array<double, 2> fixed = cost_of(genome.largest_ending());
+  const std::array<double, 2> voting = cost_of(genome.voting_strands());
+  for (size_t i = 0; Account & account : accounts_) {
+    account.fixed = fixed[i] - (i == 0 ? 1 : 0);  // The last strand has no separator.
+    account.used = account.fixed + voting[i];
+    if (account.limit && account.used > *account.limit) {
+      throw InputError("max-{} is {}, but the program needs {} before it has learned anything",
+                       i == 0 ? "bytes" : "steps", *account.limit, account.used);
+    }
+    account.price = account.limit ? 1 / (*account.limit + 1.0) : 0;
+    ++i;
+  }
+}
+
+std::array<double, 2> Allowance::cost_of(ByteView strand) const {
+  if (strand.empty()) return {};
+  return {static_cast<double>(strand.size() + 1), most_steps(strand, width_)};
+}
+
+bool Allowance::admits(ByteView old_strand, ByteView new_strand) const {
+  Allowance after = *this;
+  after.record(old_strand, new_strand);
+  return std::ranges::none_of(after.accounts_,
+                              [](const Account& a) { return a.limit && a.used > *a.limit; });
+}
+
+void Allowance::record(ByteView old_strand, ByteView new_strand) {
+  if (!is_limited()) return;
+  const std::array<double, 2> before = cost_of(old_strand), after = cost_of(new_strand);
+  for (size_t i = 0; i < accounts_.size(); ++i) accounts_[i].used += after[i] - before[i];
+}
+
+void Allowance::adapt_prices() {
+  for (Account& account : accounts_) {
+    if (!account.limit) continue;
+    const bool is_full =
+        account.used - account.fixed > kFullShare * (*account.limit - account.fixed);
+    account.price = std::max(kLeastPrice, account.price * (is_full ? kPriceRise : kPriceFall));
+  }
+}
+
+}  // namespace ratoon

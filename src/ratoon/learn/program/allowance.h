@@ -1,0 +1,39 @@
+#pragma once
+
+#include "ratoon/learn/program/genome.h"
+
+namespace ratoon {
+
+// Holds a program within its limits of bytes and steps. A change that would pass one is refused,
+// and each has a price that rises while the program is at its limit, so that voters which earn
+// least for their size die and make room.
+class Allowance {
+ public:
+  // Throws InputError if the genome is already past a limit.
+  Allowance(std::optional<size_t> max_bytes, std::optional<size_t> max_steps, const Genome& genome,
+            size_t width);
+
+  bool is_limited() const { return accounts_[0].limit || accounts_[1].limit; }
+  // An empty strand is none.
+  bool admits(ByteView old_strand, ByteView new_strand) const;
+  void record(ByteView old_strand, ByteView new_strand);
+  // Once a generation.
+  void adapt_prices();
+
+  // In squared margins over all close duels.
+  double byte_price() const { return accounts_[0].price; }
+  double step_price() const { return accounts_[1].price; }
+
+ private:
+  struct Account {
+    std::optional<size_t> limit;
+    double fixed = 0, used = 0, price = 0;
+  };
+
+  std::array<double, 2> cost_of(ByteView strand) const;
+
+  size_t width_;
+  std::array<Account, 2> accounts_;  // Bytes, then steps.
+};
+
+}  // namespace ratoon
