@@ -144,6 +144,9 @@ def evox_ga(task: Task) -> Search:
         def step(self) -> None:
             self.population = next_generation(self.population, self.evaluate(self.population))
 
+        def record_step(self) -> dict[str, Any]:
+            return {}
+
     algorithm = Genetic()
     return evox_step(algorithm, task), lambda: algorithm.population[0]
 

@@ -1,3 +1,4 @@
+import collections.abc
 import csv
 import json
 import time
@@ -10,6 +11,7 @@ from common import THREADS, Benchmark, print_table, ratoon, train
 
 def pyshgp_executions_per_second(cases: list[dict[str, Any]]) -> float:
     """Of one process, over the first generations of its default search."""
+    vars(collections).update(Sequence=collections.abc.Sequence)  # Where pyshgp 0.1 looks for it.
     from pyshgp.gp.estimators import PushEstimator
     from pyshgp.gp.genome import GeneSpawner
     from pyshgp.push.interpreter import PushInterpreter

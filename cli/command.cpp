@@ -9,11 +9,6 @@ void Command::declare_threads(std::optional<size_t>& threads) {
   options.add("threads", threads, {1, 1024}, "How many threads to use. By default, all cores.");
 }
 
-void Command::declare_model_output(Path& output) {
-  options.add("output", output,
-              "Where to save the model. Required. Its history goes in the folder MODEL.run.");
-}
-
 void Command::declare_json(bool& json) {
   options.add("json", json, "Print the result as one JSON object.");
 }

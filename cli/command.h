@@ -41,7 +41,6 @@ class Command {
         example("ratoon " + name + " " + std::move(example_arguments)) {}
 
   void declare_threads(std::optional<size_t>& threads);
-  void declare_model_output(Path& output);
   void declare_json(bool& json);
 };
 
@@ -51,6 +50,7 @@ void add_train_command(Commands& commands);
 void add_synth_command(Commands& commands);
 void add_model_commands(Commands& commands);
 void add_export_command(Commands& commands);
+void add_study_commands(Commands& commands);
 void add_bytecode_commands(Commands& commands);
 void add_generate_command(Commands& commands);
 

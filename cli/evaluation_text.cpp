@@ -4,67 +4,84 @@
 
 #include <algorithm>
 
+#include "ratoon/data/table.h"
+
 namespace ratoon {
 namespace {
 
-std::string metric_text(const std::pair<std::string, double>& metric) {
-  auto [name, value] = metric;
-  std::ranges::replace(name, '_', ' ');
-  const bool is_share = name.ends_with("accuracy") || name.starts_with("recall") || name == "f1";
-  return is_share ? fmt::format("{} {:.2f}%", name, 100 * value)
-                  : fmt::format("{} {:.5g}", name, value);
+// Metrics are the entries that are not counts. The main one comes first.
+std::vector<std::string> metric_texts(const Json& evaluation) {
+  std::vector<std::string> texts;
+  for (const auto& [key, entry] : evaluation.items()) {
+    if (!entry.is_number_float()) continue;
+    std::string name = key;
+    std::ranges::replace(name, '_', ' ');
+    const bool is_share = name.ends_with("accuracy") || name.starts_with("recall") || name == "f1";
+    const double value = entry;
+    texts.push_back(is_share ? fmt::format("{} {:.2f}%", name, 100 * value)
+                             : fmt::format("{} {:.5g}", name, value));
+  }
+  return texts;
 }
 
 }  // namespace
 
-std::string summary_text(const Evaluation& evaluation) {
-  std::string text = fmt::format("{} on {} examples", metric_text(evaluation.metrics.front()),
-                                 evaluation.examples);
-  if (const double unanswered = evaluation.confusion.unanswered(); unanswered > 0) {
+std::string summary_text(const Json& evaluation) {
+  std::string text = fmt::format("{} on {} examples", metric_texts(evaluation).front(),
+                                 evaluation["examples"].dump());
+  if (const size_t unanswered = evaluation.value("unanswered", 0U); unanswered > 0) {
     text += fmt::format(", {} of them unanswered", unanswered);
   }
   return text + '\n';
 }
 
-std::string details_text(const Evaluation& evaluation) {
-  std::vector<std::string> others;
-  for (const auto& metric : std::span(evaluation.metrics).subspan(1))
-    others.push_back(metric_text(metric));
-  std::string text = fmt::format("{}\n", fmt::join(others, ", "));
-  if (evaluation.classes.empty()) return text;
+std::string details_text(const Json& evaluation) {
+  const std::vector<std::string> metrics = metric_texts(evaluation);
+  std::string text = fmt::format("{}\n", fmt::join(metrics.begin() + 1, metrics.end(), ", "));
+  if (!evaluation.contains("classes")) return text;
 
-  const Confusion& confusion = evaluation.confusion;
+  std::vector<std::string> labels;
   size_t cell = 1;
-  for (size_t i = 0; i < confusion.class_count(); ++i) {
-    cell = std::max({cell, evaluation.classes[i].size(),
-                     fmt::formatted_size("{}", confusion.figures(i).examples)});
+  for (const Json& entry : evaluation["classes"]) {
+    cell = std::max(
+        {cell, labels.emplace_back(entry["label"]).size(), entry["examples"].dump().size()});
   }
   const size_t margin = std::max(cell, std::string_view("class").size());
-
   text += fmt::format("\n{:>{}}  examples  precision   recall       f1\n", "class", margin);
-  for (size_t i = 0; i < confusion.class_count(); ++i) {
-    const auto [examples, precision, recall, f1] = confusion.figures(i);
-    text += fmt::format("{:>{}}  {:8}  {:8.2f}%  {:6.2f}%  {:6.2f}%\n", evaluation.classes[i],
-                        margin, examples, 100 * precision, 100 * recall, 100 * f1);
+  for (size_t i = 0; const Json& entry : evaluation["classes"]) {
+    const auto percent = [&](const char* key) { return 100 * entry[key].get<double>(); };
+    text += fmt::format("{:>{}}  {:>8}  {:8.2f}%  {:6.2f}%  {:6.2f}%\n", labels[i++], margin,
+                        entry["examples"].dump(), percent("precision"), percent("recall"),
+                        percent("f1"));
   }
   text += "\nconfusion: a row for each true class, a column for each predicted one\n";
-  text += fmt::format("{:{}}  {:>{}}\n", "", margin, fmt::join(evaluation.classes, " "), cell);
-  for (size_t i = 0; i < confusion.class_count(); ++i) {
-    text += fmt::format("{:>{}}  {:>{}}\n", evaluation.classes[i], margin,
-                        fmt::join(confusion.row(i), " "), cell);
+  text += fmt::format("{:{}}  {:>{}}\n", "", margin, fmt::join(labels, " "), cell);
+  for (size_t i = 0; const Json& row : evaluation["confusion"]) {
+    text += fmt::format("{:>{}}  {:>{}}\n", labels[i++], margin,
+                        fmt::join(row.get<std::vector<size_t>>(), " "), cell);
   }
   return text;
 }
 
-void warn_of_unscored(const Evaluation& evaluation, const std::string& data_name) {
-  if (evaluation.unlabelled > 0) {
+std::string exactness_text(const Json& exactness) {
+  const size_t count = exactness["examples"], failures = exactness["failures"];
+  const std::vector<size_t> lines = exactness["lines"];
+  if (failures == 0) return fmt::format("all {} cases are right\n", count);
+  return fmt::format("fails {} of {} cases, at line{} {}{}\n", failures, count,
+                     failures > 1 ? "s" : "", fmt::join(lines, ", "),
+                     failures > lines.size() ? " and more" : "");
+}
+
+void warn_of_unscored(const Json& evaluation, const std::string& data_name) {
+  if (const size_t count = evaluation["unlabelled"]; count > 0) {
     fmt::print(stderr, "ratoon: {}: {} examples are not scored, as their target is missing\n",
-               data_name, evaluation.unlabelled);
+               data_name, count);
   }
   size_t total = 0;
   std::vector<std::string> labels;
-  for (const auto& [label, count] : evaluation.unknown_labels) {
-    total += count;
+  const Json unknown = evaluation.value("unknown_labels", Json::object());
+  for (const auto& [label, count] : unknown.items()) {
+    total += count.get<size_t>();
     labels.push_back(label);
   }
   if (total == 0) return;

@@ -1,9 +1,10 @@
 // eval and predict.
 
 #include "command.h"
-#include "function_text.h"
+#include "evaluation_text.h"
 #include "ratoon/data/csv.h"
-#include "ratoon/run/training_files.h"
+#include "ratoon/model/evaluation.h"
+#include "ratoon/run/job.h"
 
 namespace ratoon {
 namespace {
@@ -12,6 +13,24 @@ std::string data_help() {
   return kDataHelp + std::string(
                          " Where it has two parts, the test part is used. For a model from synth, "
                          "a file of cases.");
+}
+
+// A column for each output. Strings are as they are, and lists are JSON.
+std::string answers_csv(const Signature& signature, const std::vector<Function::Answer>& answers,
+                        bool verbatim) {
+  std::string csv = "prediction";
+  for (size_t i = 1; i < signature.outputs.size(); ++i) csv += fmt::format(",prediction_{}", i + 1);
+  for (const Function::Answer& answer : answers) {
+    for (size_t i = 0; i < signature.outputs.size(); ++i) {
+      const nlohmann::json value = decode_value(answer.outputs[i], signature.outputs[i]);
+      csv += i == 0 ? '\n' : ',';
+      csv += csv_cell(value.is_string()
+                          ? value.get<std::string>()
+                          : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                      verbatim);
+    }
+  }
+  return csv + '\n';
 }
 
 class Eval final : public Command {
@@ -33,18 +52,16 @@ class Eval final : public Command {
 
  private:
   void score(const Function& function, Workers& workers) const {
-    const Cases cases = read_cases(data_, function.signature);
-    const std::vector<size_t> failures = function.failures(cases, workers);
-    print(json_ ? exactness_json(cases, failures).dump() + '\n' : exactness_text(cases, failures));
+    const Json result = exactness(function, read_cases(data_, function.signature), workers);
+    print(json_ ? result.dump() + '\n' : exactness_text(result));
   }
 
   void score(const Model& model, Workers& workers) const {
     const Dataset data =
         source_.load_for(model.schema, locate_data(data_, source_.labels, Part::kTest), workers);
-    const Evaluation evaluation = evaluate(model, match(model.schema, data, workers), workers);
+    const Json evaluation = evaluate(model, match(model.schema, data, workers), workers);
     warn_of_unscored(evaluation, data.name);
-    print(json_ ? Json(evaluation).dump() + '\n'
-                : summary_text(evaluation) + details_text(evaluation));
+    print(json_ ? evaluation.dump() + '\n' : summary_text(evaluation) + details_text(evaluation));
   }
 
   Path model_, data_;

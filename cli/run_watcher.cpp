@@ -2,61 +2,51 @@
 
 #include <atomic>
 #include <csignal>
+#include <utility>
 
 namespace ratoon {
 namespace {
 
 std::atomic<bool> interrupted = false;
 
-std::string_view ending_text(Ending ending) {
-  switch (ending) {
-    case Ending::kLimit: return "budget";
-    case Ending::kNoImprovement: return "no improvement";
-    case Ending::kSolved: return "solved";
-    case Ending::kInterrupted: break;
-  }
-  return "interrupted";
-}
-
 }  // namespace
 
-RunWatcher::RunWatcher(Path output, std::string unit, const Limits& limits, bool is_regression)
-    : output_(std::move(output)), line_(std::move(unit), limits, is_regression) {
-  // The search then ends after the generation in hand, and its best is saved.
+void catch_interruptions() {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
 }
 
-std::optional<Path> RunWatcher::folder() const {
-  return is_device_or_pipe(output_) ? std::nullopt : std::optional(run_folder(output_));
+bool is_interrupted() { return interrupted; }
+
+RunWatcher::RunWatcher(Job& job, std::string unit, const Limits& limits, bool is_regression)
+    : output_(job.output), line_(std::move(unit), limits, is_regression) {
+  catch_interruptions();
+  job.observe = [this, is_first = true](const Progress& progress,
+                                        const Learner& /*learner*/) mutable {
+    if (std::exchange(is_first, false) && progress.generations > 0) {
+      fmt::print(stderr, "resuming at generation {}\n", progress.generations);
+    }
+    line_.update(progress);
+    return !interrupted;
+  };
 }
 
-bool RunWatcher::observe(const Progress& progress, const Learner& learner) {
-  // Only now is it sure that this run starts, and may replace an earlier one's history.
-  if (progress.generations == 0 && folder()) history_.emplace(*folder());
-  if (history_) history_->record(progress, learner);
-  line_.update(progress);
-  return !interrupted;
-}
-
-void RunWatcher::save(ByteView model, const Progress& progress, Ending ending) {
-  write_file(output_, model);
+ExitStatus RunWatcher::finish(const JobResult& result) {
+  const Progress& progress = result.progress;
   line_.finish(progress);
-  fmt::print(stderr, "stopped ({}); saved {} ({} bytes)\n", ending_text(ending), output_.string(),
-             model.size());
+  fmt::print(stderr, "stopped ({}); saved {} ({} bytes)\n", describe(result.ending),
+             output_.string(), result.model_bytes);
   if (progress.invalid_losses > 0) {
     fmt::print(stderr, "ratoon: {} of {} losses were NaN or infinite, and ranked last\n",
                progress.invalid_losses, progress.evaluations);
   }
-  if (history_) history_->close();
-}
-
-Json search_json(const Progress& progress, Ending ending) {
-  return {{"generations", progress.generations},
-          {"evaluations", progress.evaluations},
-          {"invalid_losses", progress.invalid_losses},
-          {"seconds", progress.elapsed.count()},
-          {"ranks", 1},
-          {"stopped", ending_text(ending)}};
+  if (!result.checkpoint_failure.empty()) {
+    fmt::print(stderr, "ratoon: the last checkpoint was not saved: {}\n",
+               result.checkpoint_failure);
+  }
+  if (result.ending != Ending::kInterrupted) return kSuccess;
+  if (!is_device_or_pipe(output_))
+    fmt::print(stderr, "to go on, run the same command with --resume\n");
+  return kInterrupted;
 }
 
 }  // namespace ratoon

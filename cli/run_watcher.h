@@ -1,36 +1,27 @@
 #pragma once
 
 #include "command.h"
-#include "evaluation_text.h"
 #include "progress_line.h"
-#include "ratoon/run/history.h"
+#include "ratoon/run/job.h"
 
 namespace ratoon {
 
-// What every command that searches does around its search: progress, history, Ctrl-C and saving.
+// From now on, Ctrl-C and SIGTERM only make is_interrupted() true.
+void catch_interruptions();
+bool is_interrupted();
+
+// What the user sees of a search: its progress, and how it ended.
 class RunWatcher {
  public:
-  // `unit` is what the learner evaluates, in the plural.
-  RunWatcher(Path output, std::string unit, const Limits& limits, bool is_regression = false);
+  // Becomes the job's observer. `unit` is what the learner evaluates, in the plural.
+  RunWatcher(Job& job, std::string unit, const Limits& limits, bool is_regression = false);
+  RunWatcher(const RunWatcher&) = delete;
 
-  // Where the history goes, unless the model goes to a device or a pipe.
-  std::optional<Path> folder() const;
-
-  // An Observer.
-  bool observe(const Progress& progress, const Learner& learner);
-  void save(ByteView model, const Progress& progress, Ending ending);
+  ExitStatus finish(const JobResult& result);
 
  private:
   Path output_;
   ProgressLine line_;
-  std::optional<History> history_;
 };
-
-// The keys that --json has for every search.
-Json search_json(const Progress& progress, Ending ending);
-
-inline ExitStatus exit_status(Ending ending) {
-  return ending == Ending::kInterrupted ? kInterrupted : kSuccess;
-}
 
 }  // namespace ratoon

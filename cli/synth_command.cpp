@@ -1,5 +1,4 @@
-#include "function_text.h"
-#include "ratoon/run/synthesize.h"
+#include "evaluation_text.h"
 #include "run_watcher.h"
 
 namespace ratoon {
@@ -16,7 +15,7 @@ class Synth final : public Command {
         {"CASES",
          R"(A file with a line such as {"in": ["text", 3], "out": ["result"]} for each case.)",
          &cases_}};
-    declare_model_output(output_);
+    job_.declare(options);
     options.add("test", test_,
                 "Cases on which the saved program is scored. They have no effect on it.");
     declare_threads(threads_);
@@ -25,35 +24,29 @@ class Synth final : public Command {
   }
 
   ExitStatus run() override {
-    check_output(output_, std::array{cases_, test_});
+    check_output(job_.output, std::array{cases_, test_});
     const Cases cases = read_cases(cases_);
     const auto test =
         test_.empty() ? std::nullopt : std::optional(read_cases(test_, cases.signature));
     fmt::print(stderr, "seeking {} from {} cases\n", describe(cases.signature), cases.all.size());
 
     Workers workers(threads_);
-    RunWatcher watcher(output_, "executions", settings_.settled_limits());
-    const auto [function, progress, ending] =
-        synthesize(cases, settings_, workers, std::bind_front(&RunWatcher::observe, &watcher));
-    watcher.save(serialize(function), progress, ending);
-
-    const std::vector<size_t> failures = function.failures(cases, workers);
-    Json result = search_json(progress, ending);
-    result["training"] = exactness_json(cases, failures);
-    std::string text = "training: " + exactness_text(cases, failures);
-    if (test && ending != Ending::kInterrupted) {
-      const std::vector<size_t> test_failures = function.failures(*test, workers);
-      result["test"] = exactness_json(*test, test_failures);
-      text += "test: " + exactness_text(*test, test_failures);
+    RunWatcher watcher(job_, "executions", settings_.settled_limits());
+    const JobResult result = run_synthesis(job_, cases, test, settings_, workers);
+    const ExitStatus status = watcher.finish(result);
+    const Json& scores = result.summary;
+    std::string text = "training: " + exactness_text(scores["training"]);
+    if (scores.contains("test")) text += "test: " + exactness_text(scores["test"]);
+    print(json_ ? scores.dump() + '\n' : text);
+    if (json_ && scores["training"]["failures"] > 0) {
+      fmt::print(stderr, "ratoon: the saved program {}", exactness_text(scores["training"]));
     }
-    print(json_ ? result.dump() + '\n' : text);
-    if (json_ && !failures.empty())
-      fmt::print(stderr, "ratoon: the saved program {}", exactness_text(cases, failures));
-    return exit_status(ending);
+    return status;
   }
 
  private:
-  Path cases_, output_, test_;
+  Job job_;
+  Path cases_, test_;
   std::optional<size_t> threads_;
   bool json_ = false;
   SynthOptions settings_;

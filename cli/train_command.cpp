@@ -1,5 +1,4 @@
-#include "ratoon/run/member_history.h"
-#include "ratoon/run/training_files.h"
+#include "evaluation_text.h"
 #include "run_watcher.h"
 
 namespace ratoon {
@@ -14,7 +13,7 @@ class Train final : public Command {
     arguments = {{"DATA",
                   kDataHelp + std::string(" Where it has two parts, the train part is used."),
                   &files_.data}};
-    declare_model_output(output_);
+    job_.declare(options);
     declare_threads(threads_);
     declare_json(json_);
     files_.declare(options);
@@ -22,54 +21,29 @@ class Train final : public Command {
   }
 
   ExitStatus run() override {
-    check_output(output_, files_.paths());
+    check_output(job_.output, files_.paths());
     Workers workers(threads_);
     const TrainingData data = files_.load(settings_, workers);
     for (const std::string& note : data.task.notes) fmt::print(stderr, "{}\n", note);
 
-    const Trained trained = train_and_save(data, workers);
-    Json result = search_json(trained.progress, trained.ending);
+    const char* unit = settings_.kind == Kind::kNetwork     ? "members"
+                       : settings_.evolves_whole_programs() ? "offspring"
+                                                            : "mutants";
+    RunWatcher watcher(job_, unit, settings_.limits, settings_.regress);
+    const JobResult result = run_training(job_, data, settings_, workers);
+    const ExitStatus status = watcher.finish(result);
     std::string text;
-    const auto score = [&](const char* key, const char* title, const MatchedExamples& examples) {
-      const Evaluation evaluation = evaluate(trained.model, examples, workers);
-      warn_of_unscored(evaluation, files_.test.string());
-      result[key] = evaluation;
-      text += fmt::format("{} {}", title, summary_text(evaluation));
-    };
-    if (data.task.holds_out && json_) {
-      score("validation", "validation", {data.task.held_out});
-      result["validation"]["loss"] = trained.progress.best.loss;
+    for (const auto& [key, title] : {std::pair("member_test", "member-test"), {"test", "test"}}) {
+      if (!result.summary.contains(key)) continue;
+      warn_of_unscored(result.summary[key], files_.test.string());
+      text += fmt::format("{} {}", title, summary_text(result.summary[key]));
     }
-    if (data.member_test.size() > 0) score("member_test", "member-test", {data.member_test});
-    if (data.test && trained.ending != Ending::kInterrupted) score("test", "test", *data.test);
-    print(json_ ? result.dump() + '\n' : text);
-    return exit_status(trained.ending);
+    print(json_ ? result.summary.dump() + '\n' : text);
+    return status;
   }
 
  private:
-  Trained train_and_save(const TrainingData& data, Workers& workers) const {
-    const bool is_whole = settings_.evolves_whole_programs();
-    RunWatcher watcher(output_,
-                       settings_.kind == Kind::kNetwork ? "members"
-                       : is_whole                       ? "offspring"
-                                                        : "mutants",
-                       settings_.limits, settings_.regress);
-    std::optional<MemberHistory> members;
-    Trained trained =
-        train(data.task, settings_, workers, [&](const Progress& progress, const Learner& learner) {
-          const bool goes_on = watcher.observe(progress, learner);
-          if (is_whole && !members && watcher.folder()) {
-            members.emplace(*watcher.folder(), data.member_test, data.task.schema.classes.size());
-          }
-          if (members) members->record(progress.generations, learner, workers);
-          return goes_on;
-        });
-    watcher.save(serialize(trained.model), trained.progress, trained.ending);
-    if (members) members->close();
-    return trained;
-  }
-
-  Path output_;
+  Job job_;
   std::optional<size_t> threads_;
   bool json_ = false;
   TrainingFiles files_;

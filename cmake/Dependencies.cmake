@@ -44,6 +44,11 @@ ratoon_require_plain(stb libstb-dev stb/stb_image_resize.h stb)
 ratoon_require_plain(turbojpeg libturbojpeg0-dev turbojpeg.h turbojpeg)
 ratoon_require_plain(utf8proc libutf8proc-dev utf8proc.h utf8proc)
 
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js /usr/share/nodejs/chart.js/dist)
+if(NOT CHART_JS)
+  ratoon_missing(Chart.js libjs-chart.js)
+endif()
+
 # Highway as the kernels use it. They keep vectors in arrays, which the sizeless vectors of SVE and
 # RVV do not allow, and they reinterpret lanes, which needs the 128-bit portable target in place of
 # the one-lane one. SSSE3 alone is too rare to be worth its build time.

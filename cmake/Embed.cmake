@@ -1,7 +1,7 @@
-# Writes the text files that match `pattern` as C++ initialisers, {"stem", "text"}, to the file
+# Writes the text files that match the patterns as C++ initialisers, {"stem", "text"}, to the file
 # `output`, which `target` can then include.
-function(ratoon_embed target output pattern)
-  file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${pattern})
+function(ratoon_embed target output)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(entries "")
   foreach(file IN LISTS files)

@@ -13,7 +13,10 @@ ratoon_layer(model PUBLIC ratoon_data ratoon_machine ratoon_network)
 
 ratoon_layer(export COLD PUBLIC ratoon_model PRIVATE ratoon_language system::protozero)
 ratoon_layer(learn PUBLIC ratoon_model ratoon_search PRIVATE ratoon_language ratoon_simd)
-ratoon_embed(ratoon_learn row_hash.inc programs/row_hash.rasm)
+ratoon_embed(ratoon_learn row_hash.inc ${PROJECT_SOURCE_DIR}/programs/row_hash.rasm)
 
-ratoon_layer(run COLD PUBLIC ratoon_learn PRIVATE tomlplusplus::tomlplusplus)
-ratoon_embed(ratoon_run named_recipes.inc recipes/*.toml)
+ratoon_layer(run COLD PUBLIC ratoon_learn PRIVATE tomlplusplus::tomlplusplus ZLIB::ZLIB)
+ratoon_embed(ratoon_run named_recipes.inc ${PROJECT_SOURCE_DIR}/recipes/*.toml)
+
+ratoon_layer(report COLD PUBLIC ratoon_run PRIVATE ratoon_language)
+ratoon_embed(ratoon_report page_parts.inc report/page/* ${CHART_JS})

@@ -42,7 +42,7 @@ def test_finds_programs_that_are_exact_on_new_cases(tmp_path, name):
     train, test = write_cases(tmp_path / "a", pairs[:60]), write_cases(tmp_path / "b", pairs[60:])
     result = ratoon_json("synth", train, "-o", tmp_path / "m", *BUDGET, "--test", test)
     assert (result["stopped"], result["training"]["failures"]) == ("solved", 0)
-    assert result["test"] == {"examples": 200, "accuracy": 1, "failures": 0}
+    assert result["test"] == {"examples": 200, "accuracy": 1, "failures": 0, "lines": []}
     assert result["test"] == ratoon_json("eval", tmp_path / "m", test)
     header, *lines = predictions(tmp_path / "m", test)
     assert header == ["prediction", "prediction_2"][: len(pairs[0][1])]

@@ -172,7 +172,7 @@ def test_each_metric_gains_over_the_default(rare, tmp_path, kind):
 
     for options in [["--metric", "balanced_accuracy"], ["--class-weights", "balanced"]]:
         assert tested(*options)["balanced_accuracy"] > plain["balanced_accuracy"] + 0.1
-    assert tested("--metric", "f1")["f1"] > plain["f1"] + 0.05
+    assert tested("--metric", "f1")["f1"] > max(plain["f1"], 0.38)  # The best possible is 0.42.
     assert tested("--metric", "auc")["auc"] > 0.81
     missed, alarms = plain["confusion"][0][1], plain["confusion"][1][0]
     cost = tested("--metric", "cost", "--costs", "0,20,1,0")["cost"]

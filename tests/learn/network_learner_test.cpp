@@ -25,7 +25,7 @@ Trained train_on(const Dataset& data, const std::string& recipe, size_t threads 
   const TrainOptions options = options_from(recipe);
   Workers workers(threads);
   return train(make_task(data, nullptr, options, workers), options, workers,
-               [](const Progress&, const Learner&) { return true; });
+               {[](const Progress&, const Learner&) { return true; }});
 }
 
 const NetworkModel& network_of(const Model& model) { return std::get<NetworkModel>(model.evolved); }

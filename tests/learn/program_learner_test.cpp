@@ -7,11 +7,11 @@ namespace ratoon {
 namespace {
 
 Trained evolve(const Dataset& data, size_t generations, size_t threads = 2,
-               TrainOptions options = {}) {
+               TrainOptions options = {}, std::shared_ptr<const Model> start = {}) {
   options.limits.generations = generations;
   Workers workers(threads);
-  return train(make_task(data, nullptr, options, workers), options, workers,
-               [](const Progress&, const Learner&) { return true; });
+  return train(make_task(data, nullptr, options, workers, std::move(start)), options, workers,
+               {[](const Progress&, const Learner&) { return true; }});
 }
 
 double accuracy(const Model& model, const Dataset& data) {
@@ -74,16 +74,16 @@ TEST(ProgramLearner, ItsProgramAndMutantsOfItRunAlikeInBothExecutors) {
 TEST(ProgramLearner, ContinuesFromAModel) {
   const Dataset data = pattern_images(2000, 6, 16, 1);
   const Trained first = evolve(data, 2);
-  const Scratch scratch;
+  const auto start = std::make_shared<Model>(first.model);
   TrainOptions options;
   options.seed = 5;
-  options.program.start_from = scratch.write("first", serialize(first.model));
-  EXPECT_EQ(bytecode_of(evolve(data, 0, 2, options).model, ""), bytecode_of(first.model, ""));
-  EXPECT_LT(evolve(data, 2, 2, options).progress.best.loss, first.progress.best.loss);
-  EXPECT_THAT(input_error([&] { evolve(pattern_images(50, 5, 16, 1), 1, 1, options); }),
-              HasSubstr("first: the model takes examples of 6x6"));
-  EXPECT_THAT(input_error([&] { evolve(pattern_images(50, 6, 2, 1), 1, 1, options); }),
-              HasSubstr("the model's classes are"));
+  EXPECT_EQ(bytecode_of(evolve(data, 0, 2, options, start).model, ""),
+            bytecode_of(first.model, ""));
+  EXPECT_LT(evolve(data, 2, 2, options, start).progress.best.loss, first.progress.best.loss);
+  EXPECT_THAT(input_error([&] { evolve(pattern_images(50, 5, 16, 1), 1, 1, options, start); }),
+              HasSubstr("the model takes 6x6"));
+  EXPECT_THAT(input_error([&] { evolve(pattern_images(50, 6, 17, 1), 1, 1, options, start); }),
+              HasSubstr("it has the label '16'"));
 }
 
 TEST(ProgramLearner, AHigherPriceGivesASmallerProgram) {
@@ -114,7 +114,7 @@ TEST(ProgramLearner, KeepsWithinItsLimitsInEveryGeneration) {
     return true;
   };
   EXPECT_GT(
-      accuracy(train(make_task(data, nullptr, options, workers), options, workers, check).model,
+      accuracy(train(make_task(data, nullptr, options, workers), options, workers, {check}).model,
                data),
       0.9);
   options.program.max_bytes = 10;

@@ -20,6 +20,7 @@ class ScriptedLearner final : public Learner {
   Evolved candidate() const override { return ProgramModel{Bytes(generation_)}; }
   size_t evaluations() const override { return 10 * static_cast<size_t>(generation_); }
   std::vector<Figure> figures() const override { return {}; }
+  void transfer(State& state) override { state(generation_); }
   size_t patience() const override { return 5; }
 
   std::vector<std::optional<double>> shares;
@@ -31,9 +32,9 @@ class ScriptedLearner final : public Learner {
 
 Outcome run(Learner& learner, const Limits& limits, size_t interrupt_at = 1'000'000) {
   return run_generations(learner, limits, Clock::now(),
-                         [&](const Progress& progress, const Learner&) {
+                         {[&](const Progress& progress, const Learner&) {
                            return progress.generations < interrupt_at;
-                         });
+                         }});
 }
 
 size_t chosen_generation(const Outcome& outcome) {

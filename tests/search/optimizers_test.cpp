@@ -64,7 +64,7 @@ class EveryOptimizer : public testing::TestWithParam<std::string> {
                                                *workers_);
     }
     CmaOptions options;
-    options.separable = GetParam() == "separable";
+    if (GetParam() == "separable") options.covariance = CovarianceForm::kDiagonal;
     return std::make_unique<Cma>(space, start, options, 1);
   }
 
@@ -182,7 +182,7 @@ TEST(Cma, LearnsARotatedEllipsoidAndFasterWithTheActiveUpdate) {
 TEST(Cma, TheSeparableFormLearnsScalesFaster) {
   const Objective upright = [](Point x) { return ellipsoid(x, 0); };
   CmaOptions separable;
-  separable.separable = true;
+  separable.covariance = CovarianceForm::kDiagonal;
   EXPECT_LT(cost_of(upright, 16, separable), 0.6 * cost_of(upright, 16, {}));
 }
 

@@ -100,6 +100,10 @@ void write_file(const Path& path, ByteView bytes) {
   write_all(file.get(), bytes, path);
 }
 
+bool is_temporary(const Path& path) {
+  return path.filename().native().starts_with(".ratoon-") && path.extension() == ".tmp";
+}
+
 void check_writable(const Path& path) {
   if (!is_device_or_pipe(path)) const Replacement trial(path);
 }

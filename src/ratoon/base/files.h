@@ -20,6 +20,9 @@ bool is_device_or_pipe(const Path& path);
 // A symbolic link is followed, and a device or pipe such as /dev/stdout is written in place.
 void write_file(const Path& path, ByteView bytes);
 
+// Whether this is the name of what write_file leaves behind if it is killed.
+bool is_temporary(const Path& path);
+
 // Throws InputError unless write_file could write to `path`. Changes nothing.
 void check_writable(const Path& path);
 

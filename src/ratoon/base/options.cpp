@@ -8,6 +8,12 @@
 
 namespace ratoon {
 
+std::string option_name(std::string_view key) {
+  std::string name(key);
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
 bool parse_value(std::string_view text, double& value) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   return error == std::errc() && end == text.end() && std::isfinite(value);
@@ -176,6 +182,11 @@ void OptionTable::set(std::string_view name, std::string_view text) const {
       throw InputError("{} is '{}' but must be {}", name, text, option.allowed);
     }
   }
+}
+
+void OptionTable::set_all(const std::map<std::string, std::string>& values) const {
+  for (const auto& [key, text] : values) set(option_name(key), text);
+  check_conditions();
 }
 
 void OptionTable::check_conditions() const {

@@ -42,6 +42,9 @@ struct Option {
   std::function<std::string()> get;           // Empty while an optional value is unset.
 };
 
+// A recipe's key or a Python keyword may have underscores for hyphens.
+std::string option_name(std::string_view key);
+
 // How each type of field reads and prints.
 bool parse_value(std::string_view text, size_t& value);
 bool parse_value(std::string_view text, double& value);
@@ -94,6 +97,8 @@ class OptionTable {
   // These throw InputError for an unknown name or a value that is not allowed.
   const Option& find(std::string_view name) const;
   void set(std::string_view name, std::string_view text) const;
+  // Sets them by keyword, and checks their conditions.
+  void set_all(const std::map<std::string, std::string>& values) const;
   // Throws InputError if an option was set whose condition does not hold.
   void check_conditions() const;
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "ratoon/base/state.h"
+
 namespace ratoon {
 
 // What a random stream is for. Streams of different purposes are independent.
@@ -59,6 +61,13 @@ class Random {
     for (size_t left = std::size(items); left > 1; --left) {
       std::swap(items[left - 1], items[below(left)]);
     }
+  }
+
+  void transfer(State& state) {
+    state.same_size(key_.v);
+    state.same_size(counter_.v);
+    state.same_size(block_.v);
+    state(used_);
   }
 
  private:

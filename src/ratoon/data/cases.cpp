@@ -72,18 +72,6 @@ Cases read_lines(const Path& path, std::string_view text, const Signature& signa
   return cases;
 }
 
-Cases read_json_lines(const Path& path, std::string_view text, const Signature& signature,
-                      bool with_outputs) {
-  return read_lines(path, text, signature,
-                    [&](std::string_view line, Signature& types) -> std::optional<Case> {
-                      if (is_blank(line)) return std::nullopt;
-                      const Json object = parse_line(line);
-                      Case found{encode_side(object, "in", types.inputs), {}};
-                      if (with_outputs) found.outputs = encode_side(object, "out", types.outputs);
-                      return found;
-                    });
-}
-
 bool holds_json_lines(const Path& path, std::string_view text) {
   if (path.extension() == ".jsonl") return true;
   Lines lines(text);
@@ -105,15 +93,27 @@ std::string describe(const Signature& signature) {
   return side(signature.inputs) + " -> " + side(signature.outputs);
 }
 
+Cases parse_cases(std::string_view text, const Path& name, const Signature& signature,
+                  bool with_outputs) {
+  return read_lines(name, text, signature,
+                    [&](std::string_view line, Signature& types) -> std::optional<Case> {
+                      if (is_blank(line)) return std::nullopt;
+                      const Json object = parse_line(line);
+                      Case found{encode_side(object, "in", types.inputs), {}};
+                      if (with_outputs) found.outputs = encode_side(object, "out", types.outputs);
+                      return found;
+                    });
+}
+
 Cases read_cases(const Path& path, const Signature& signature) {
-  return read_json_lines(path, text_of(read_file(path, kMaxFileBytes)), signature, true);
+  return parse_cases(text_of(read_file(path, kMaxFileBytes)), path, signature, true);
 }
 
 Cases read_inputs(const Path& path, const Signature& signature) {
   const Bytes bytes = read_file(path, kMaxFileBytes);
   const std::string_view text = text_of(bytes);
   if (signature.inputs.size() > 1 || holds_json_lines(path, text))
-    return read_json_lines(path, text, signature, false);
+    return parse_cases(text, path, signature, false);
   return read_lines(
       path, text, signature, [](std::string_view line, Signature& types) -> std::optional<Case> {
         // A string is taken as it stands, even an empty one, so that each line has its answer.

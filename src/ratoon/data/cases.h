@@ -29,6 +29,10 @@ struct Cases {
 // The cases must fit `signature` if one is given, and each other in any event.
 Cases read_cases(const Path& path, const Signature& signature = {});
 
+// The same from text, which `name` stands for in messages.
+Cases parse_cases(std::string_view text, const Path& name, const Signature& signature,
+                  bool with_outputs);
+
 // Outputs are not read. For a function of one input, the file may also be plain text with a value
 // on each line.
 Cases read_inputs(const Path& path, const Signature& signature);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ratoon/base/state.h"
 #include "ratoon/model/model.h"
 
 namespace ratoon {
@@ -14,13 +15,16 @@ struct Task {
   bool holds_out = false;  // Otherwise the training examples stand in for those.
   bool is_weighted = false;
   uint64_t seed = 0;
-  std::vector<std::string> notes;  // What the user should know of how the data was taken.
+  std::shared_ptr<const Model> start;  // One to go on from, whose schema this task has.
+  std::vector<std::string> notes;      // What the user should know of how the data was taken.
 };
 
 // How a candidate does on the validation examples. The lowest loss is the one saved.
 struct Score {
   double loss = 0;
   double accuracy = 0;  // For regression, R squared.
+
+  void transfer(State& state) { state(loss, accuracy); }
 };
 
 // From the mean squared error of a model's scores.
@@ -38,6 +42,9 @@ struct Member {
   double batch_accuracy;
 };
 
+// A member's weights, projected onto a few fixed random directions. Distances roughly survive.
+using Sketch = std::array<float, 32>;
+
 // The generation loop drives every learner through this, and does the rest itself: budgets,
 // stopping, keeping the best, progress and history. Results must not depend on the thread count.
 class Learner {
@@ -52,6 +59,9 @@ class Learner {
   // The candidate that validate() has just scored.
   virtual Evolved candidate() const = 0;
 
+  // Between steps. A learner that was made with the same arguments then goes on exactly alike.
+  virtual void transfer(State& state) = 0;
+
   // How many mutants or individuals have been scored so far.
   virtual size_t evaluations() const = 0;
   // How many of them had a loss that was NaN or infinite.
@@ -64,6 +74,10 @@ class Learner {
   virtual bool is_solved() const { return false; }
   // Of a learner that evolves whole classifier programs.
   virtual std::vector<Member> members() const { return {}; }
+  // Of some members of a population of networks.
+  virtual std::vector<Sketch> sketches() const { return {}; }
+  // Figures that cost too much to find more than once, at the end.
+  virtual std::vector<Figure> final_figures() { return {}; }
 };
 
 }  // namespace ratoon

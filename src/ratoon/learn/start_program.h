@@ -1,12 +1,11 @@
 #pragma once
 
-#include "ratoon/base/files.h"
-#include "ratoon/data/schema.h"
+#include "ratoon/learn/learner.h"
 
 namespace ratoon {
 
-// Bytecode, a .rasm source file or a program model. Throws InputError if it is a model for other
-// inputs or classes.
-Bytes load_start_program(const Path& path, const Schema& schema);
+// The program of the task's starting model, or else the bytecode or .rasm source at `path`, if
+// there is one.
+std::optional<Bytes> start_program(const Task& task, const Path& path);
 
 }  // namespace ratoon

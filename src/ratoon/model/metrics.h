@@ -65,6 +65,13 @@ enum class Metric { kAccuracy, kBalancedAccuracy, kF1, kAuc, kRecall, kCost };
 inline constexpr std::array<std::string_view, 6> kMetricNames = {
     "accuracy", "balanced-accuracy", "f1", "auc", "recall", "cost"};
 
+// Its name among a model's scores.
+constexpr std::string_view metric_key(Metric metric) {
+  return metric == Metric::kBalancedAccuracy ? "balanced_accuracy"
+         : metric == Metric::kRecall         ? "recall_at_precision"
+                                             : kMetricNames[static_cast<size_t>(metric)];
+}
+
 // What a classifier is for.
 struct Objective {
   Metric metric = Metric::kAccuracy;

@@ -33,6 +33,8 @@ struct NetworkModel {
                  Fitness fitness, Workers& workers) const;
 
   PackedWeights pack() const;
+  // Only the weights change in a run.
+  void transfer(State& state) { state(weights); }
   void store(Archive& archive) const;
   static NetworkModel restore(const Archive& archive, const Schema& schema);
 };

@@ -5,6 +5,7 @@
 
 #include "ratoon/base/archive.h"
 #include "ratoon/base/parallel.h"
+#include "ratoon/base/state.h"
 #include "ratoon/data/schema.h"
 #include "ratoon/model/answers.h"
 
@@ -34,6 +35,7 @@ struct ProgramModel {
 
   Answers answer(const Schema& schema, std::span<const uint8_t* const> inputs, Scores scores,
                  Workers& workers) const;
+  void transfer(State& state) { state(bytecode); }
   void store(Archive& archive) const { store_bytecode(bytecode, archive); }
   static ProgramModel restore(const Archive& archive, const Schema& /*schema*/) {
     return {restore_bytecode(archive)};

@@ -18,37 +18,49 @@ constexpr double kAbsoluteGain = 1e-4;
 
 class Loop {
  public:
-  Loop(Learner& learner, const Limits& limits, Clock::time_point start, const Chooser& choose)
-      : learner_(learner), limits_(limits), choose_(choose), start_(start) {}
+  Loop(Learner& learner, const Limits& limits, Clock::time_point start, const Hooks& hooks)
+      : learner_(learner), limits_(limits), hooks_(hooks), start_(start) {}
 
-  Outcome run(const Observer& observe) {
+  Outcome run() {
+    Checkpoint* const checkpoint = hooks_.checkpoint;
+    const auto state = std::bind_front(&Loop::transfer, this);
+    if (checkpoint != nullptr && checkpoint->begin(state)) {
+      start_ = Clock::now() - std::chrono::duration_cast<Clock::duration>(progress_.elapsed);
+    }
     for (Clock::time_point step_start = Clock::now();;) {
       progress_.evaluations = learner_.evaluations();
       progress_.invalid_losses = learner_.invalid_losses();
-      progress_.latest.reset();
       if (progress_.generations >= next_validation_) validate();
       const Clock::time_point now = Clock::now();
       progress_.elapsed = now - start_;
       std::optional<Ending> ending = reason_to_end(now - step_start);
-      if (ending) finish();
       estimate_remaining();
-      if (!observe(progress_, learner_) && !ending) {
-        ending = Ending::kInterrupted;
-        finish();
-      }
-      if (ending) return {std::move(best_), progress_, *ending};
+      if (!ending && !hooks_.observe(progress_, learner_)) ending = Ending::kInterrupted;
+      // An unbroken run would not validate here, so the checkpoint comes first.
+      if (checkpoint != nullptr) ending ? checkpoint->save(state) : checkpoint->offer(state);
+      if (ending) return finish(*ending);
       step_start = Clock::now();
       learner_.step(spent());
       ++progress_.generations;
+      progress_.latest.reset();
     }
   }
 
  private:
+  void transfer(State& state) {
+    double seconds = progress_.elapsed.count();
+    state(learner_, progress_.generations, seconds, progress_.best, progress_.latest,
+          next_validation_, give_up_at_, loss_to_beat_);
+    progress_.elapsed = Seconds(seconds);
+    if (state.is_loading()) best_ = learner_.candidate();
+    std::visit(state, best_);
+  }
+
   void validate() {
     const size_t generation = progress_.generations;
     Score score = learner_.validate();
     std::optional<Evolved> chosen;
-    if (choose_) score = choose_(chosen.emplace(learner_.candidate()));
+    if (hooks_.choose) score = hooks_.choose(chosen.emplace(learner_.candidate()));
     progress_.latest = score;
     next_validation_ = generation + 1 + generation / kValidationGapDivisor;
     if (generation == 0 || score.loss <= progress_.best.loss || std::isnan(progress_.best.loss)) {
@@ -62,9 +74,14 @@ class Loop {
     }
   }
 
-  void finish() {
-    if (!progress_.latest) validate();
-    progress_.elapsed = Clock::now() - start_;
+  Outcome finish(Ending ending) {
+    if (!progress_.latest) {
+      const Clock::time_point before = Clock::now();
+      validate();
+      progress_.elapsed += Clock::now() - before;
+    }
+    if (ending != Ending::kInterrupted) hooks_.observe(progress_, learner_);
+    return {std::move(best_), progress_, ending};
   }
 
   // The share that is used up of the limit that is nearest, if there is a limit.
@@ -99,7 +116,7 @@ class Loop {
 
   Learner& learner_;
   const Limits& limits_;
-  const Chooser& choose_;
+  const Hooks& hooks_;
   Clock::time_point start_;
   Progress progress_;
   Evolved best_;
@@ -122,9 +139,14 @@ void declare_seed(OptionTable& table, size_t& seed) {
             "Equal seeds give equal models, unless --time ends the run.");
 }
 
+std::string_view describe(Ending ending) {
+  constexpr std::string_view kTexts[] = {"budget", "no improvement", "solved", "interrupted"};
+  return kTexts[static_cast<size_t>(ending)];
+}
+
 Outcome run_generations(Learner& learner, const Limits& limits, Clock::time_point start,
-                        const Observer& observe, const Chooser& choose) {
-  return Loop(learner, limits, start, choose).run(observe);
+                        const Hooks& hooks) {
+  return Loop(learner, limits, start, hooks).run();
 }
 
 }  // namespace ratoon

@@ -4,6 +4,7 @@
 
 #include "ratoon/base/options.h"
 #include "ratoon/learn/learner.h"
+#include "ratoon/run/checkpoint.h"
 
 namespace ratoon {
 
@@ -30,10 +31,12 @@ struct Progress {
   std::optional<Score> latest;  // Not every generation is validated.
 };
 
-// Called before the first generation and after each one. Returning false interrupts the run.
+// Called before the first generation, which may be a resumed one, and after each one. Returning
+// false interrupts the run.
 using Observer = std::function<bool(const Progress&, const Learner&)>;
 
 enum class Ending { kLimit, kNoImprovement, kSolved, kInterrupted };
+std::string_view describe(Ending ending);
 
 struct Outcome {
   Evolved best;
@@ -41,13 +44,18 @@ struct Outcome {
   Ending ending;
 };
 
-// May change a candidate, and scores it in place of the learner.
-using Chooser = std::function<Score(Evolved&)>;
+// What the loop calls besides the learner. Only the first is needed.
+struct Hooks {
+  Observer observe;
+  Checkpoint* checkpoint = nullptr;
+  // May change a candidate, and scores it in place of the learner.
+  std::function<Score(Evolved&)> choose{};
+};
 
 using Clock = std::chrono::steady_clock;
 
 // `start` is when the search began, which is before the learner was set up.
 Outcome run_generations(Learner& learner, const Limits& limits, Clock::time_point start,
-                        const Observer& observe, const Chooser& choose = {});
+                        const Hooks& hooks);
 
 }  // namespace ratoon

@@ -5,12 +5,6 @@ namespace {
 
 constexpr Seconds kUsualTime{60};
 
-std::map<std::string, std::string> stored_settings(SynthOptions options) {
-  OptionTable table;
-  options.declare(table);
-  return table.stored();
-}
-
 }  // namespace
 
 void SynthOptions::declare(OptionTable& table) {
@@ -24,12 +18,19 @@ Limits SynthOptions::settled_limits() const {
   return limits.any() ? limits : Limits{kUsualTime, {}, {}};
 }
 
+std::map<std::string, std::string> stored_settings(SynthOptions options) {
+  OptionTable table;
+  options.declare(table);
+  return table.stored();
+}
+
 Synthesized synthesize(const Cases& cases, const SynthOptions& options, Workers& workers,
-                       const Observer& observe) {
+                       const Hooks& hooks) {
   const Clock::time_point start = Clock::now();
   Synthesis synthesis(cases, options.search, options.seed, workers);
-  const Outcome outcome = run_generations(synthesis, options.settled_limits(), start, observe);
-  return {{cases.signature, synthesis.finish(), stored_settings(options)},
+  const Outcome outcome = run_generations(synthesis, options.settled_limits(), start, hooks);
+  if (outcome.ending != Ending::kInterrupted) synthesis.simplify();
+  return {{cases.signature, synthesis.program(), stored_settings(options)},
           outcome.progress,
           outcome.ending};
 }

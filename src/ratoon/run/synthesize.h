@@ -16,6 +16,9 @@ struct SynthOptions {
   Limits settled_limits() const;
 };
 
+// Those that a model records.
+std::map<std::string, std::string> stored_settings(SynthOptions options);
+
 struct Synthesized {
   Function function;
   Progress progress;
@@ -23,6 +26,6 @@ struct Synthesized {
 };
 
 Synthesized synthesize(const Cases& cases, const SynthOptions& options, Workers& workers,
-                       const Observer& observe);
+                       const Hooks& hooks);
 
 }  // namespace ratoon

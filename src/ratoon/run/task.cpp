@@ -117,14 +117,25 @@ void settle_inputs(Task& task, const Dataset& data, const TaskOptions& options, 
   note_columns(data, learned.verdicts, task.notes);
 }
 
-Task split_and_encode(const Dataset& data, bool holds_out, const TaskOptions& options,
+void adopt_schema(Task& task, const Dataset& data, const TaskOptions& options) {
+  const Schema& schema = task.schema = task.start->schema;
+  if (schema.is_regression() != options.regress)
+    throw InputError("the model to start from needs --regress just if it was trained with it");
+  const MatchedExamples matched = match_targets(data, schema.classes);
+  if (!matched.unknown.empty() && options.classes.empty()) {
+    throw InputError("it has the label {}, but the classes of the model to start from are {}",
+                     shown(matched.unknown.begin()->first), list_text(schema.classes));
+  }
+}
+
+void split_and_encode(Task& task, const Dataset& data, bool holds_out, const TaskOptions& options,
                       Workers& workers) {
-  Task task;
   task.seed = options.seed;
   task.notes = data.notes;
   if (data.target_column)
     task.notes.push_back("the target is the column " + shown(data.target->name));
-  if (!options.regress) task.schema.classes = find_classes(data, options.classes);
+  if (task.start) adopt_schema(task, data, options);
+  if (!task.start && !options.regress) task.schema.classes = find_classes(data, options.classes);
   const MatchedExamples all = match_targets(data, task.schema.classes);
   if (all.unlabelled > 0)
     task.notes.push_back(fmt::format("left out {} rows whose target is missing", all.unlabelled));
@@ -135,9 +146,9 @@ Task split_and_encode(const Dataset& data, bool holds_out, const TaskOptions& op
   Split split = hold_out(data, all.known, holds_out ? count : 0, options);
   task.training = choose_subset(std::move(split.rest), task.schema, options);
   task.held_out = std::move(split.taken);
+  if (task.start) return;
   if (options.regress) task.schema.units = units_of(task.training.targets);
   settle_inputs(task, data, options, workers);
-  return task;
 }
 
 }  // namespace
@@ -167,12 +178,13 @@ void TaskOptions::declare(OptionTable& table) {
 }
 
 Task make_task(const Dataset& data, const ValidationSource& validation, const TaskOptions& options,
-               Workers& workers) {
+               Workers& workers, std::shared_ptr<const Model> start) {
   if (validation && (options.validation_share > 0 || options.split != SplitRule::kRandom)) {
     throw InputError("give either --validation or --validation-share and --split, not both");
   }
-  Task task = naming_faults(data.name,
-                            [&] { return split_and_encode(data, !validation, options, workers); });
+  Task task;
+  task.start = std::move(start);
+  naming_faults(data.name, [&] { split_and_encode(task, data, !validation, options, workers); });
   const Examples inputs = inputs_of(task.schema, data, workers);
   attach_inputs(task.training, inputs);
   attach_inputs(task.held_out, inputs);

@@ -32,9 +32,9 @@ struct TaskOptions {
 using ValidationSource = std::function<Dataset(const Schema&)>;
 
 // `data` must have its target. Validation examples are split off unless a source gives them. With
-// none to spare, the training examples stand in.
+// none to spare, the training examples stand in. A model to `start` from gives the schema.
 Task make_task(const Dataset& data, const ValidationSource& validation, const TaskOptions& options,
-               Workers& workers);
+               Workers& workers, std::shared_ptr<const Model> start = {});
 
 // The examples of test or validation data. Those of classes that the options leave out are dropped.
 MatchedExamples match_to_task(const Task& task, const Dataset& data, const TaskOptions& options,

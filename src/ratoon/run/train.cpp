@@ -5,14 +5,7 @@
 namespace ratoon {
 namespace {
 
-std::map<std::string, std::string> stored_settings(TrainOptions options) {
-  if (options.kind == Kind::kNetwork) options.network = options.network.settled();
-  OptionTable table;
-  options.declare(table);
-  return table.stored();
-}
-
-void check_fits_objective(const TrainOptions& options) {
+void check_options(const Task& task, const TrainOptions& options) {
   const bool has_plain_objective =
       !options.regress && options.objective.metric == Metric::kAccuracy;
   const NetworkOptions& network = options.network;
@@ -21,6 +14,10 @@ void check_fits_objective(const TrainOptions& options) {
     throw InputError(
         "--evolve whole and --predictor vote serve accuracy alone, not --regress or another "
         "--metric");
+  }
+  if (options.kind == Kind::kNetwork && !options.program.start_from.empty() && !task.start) {
+    throw InputError("{}: a network can start only from a model",
+                     options.program.start_from.string());
   }
   if (options.regress && network.fitness != Fitness::kCrossEntropy) {
     throw InputError("fitness is for classes; regression uses the squared error");
@@ -42,14 +39,14 @@ void TrainOptions::declare(OptionTable& table) {
   table.add("kind", kind, {"program", "network"}, "What to evolve.");
   limits.declare(table);
   declare_seed(table, seed);
+  table.add("start-from", program.start_from,
+            "Go on from this model, or from this bytecode or .rasm source.");
   TaskOptions::declare(table);
   const auto is_program = [this] { return kind == Kind::kProgram; };
   table.begin_group("Programs", {"--kind program", is_program});
   table.add(
       "evolve", evolve, {"strands", "whole"},
       "What selection acts on. Strands are far faster; whole programs are for studying evolution.");
-  table.add("start-from", program.start_from,
-            "Continue from this bytecode, .rasm source or program model.");
   table.begin_group("Programs strand by strand",
                     {"--kind program --evolve strands",
                      [=, this] { return is_program() && evolve == Evolve::kStrands; }});
@@ -65,18 +62,23 @@ void TrainOptions::declare(OptionTable& table) {
   network.declare(table, {"--kind network", [this] { return kind == Kind::kNetwork; }});
 }
 
-Trained train(const Task& task, const TrainOptions& options, Workers& workers,
-              const Observer& observe) {
-  check_fits_objective(options);
+std::map<std::string, std::string> stored_settings(TrainOptions options) {
+  if (options.kind == Kind::kNetwork) options.network = options.network.settled();
+  OptionTable table;
+  options.declare(table);
+  return table.stored();
+}
+
+Trained train(const Task& task, const TrainOptions& options, Workers& workers, Hooks hooks) {
+  check_options(task, options);
   const Clock::time_point start = Clock::now();
   const std::unique_ptr<Learner> learner = make_learner(task, options, workers);
-  Chooser choose;
   if (task.objective.metric != Metric::kAccuracy) {
-    choose = [&](Evolved& candidate) {
+    hooks.choose = [&](Evolved& candidate) {
       return suit_to_metric(candidate, task, options.program.is_tight(), workers);
     };
   }
-  Outcome outcome = run_generations(*learner, options.limits, start, observe, choose);
+  Outcome outcome = run_generations(*learner, options.limits, start, hooks);
   Model model{task.schema, std::move(outcome.best), stored_settings(options), task.objective};
   if (!task.schema.is_regression()) {
     // Where no class has been favoured, the likeliest class stays the predicted one.
@@ -84,7 +86,10 @@ Trained train(const Task& task, const TrainOptions& options, Workers& workers,
         calibrate(model.answer(task.held_out.inputs, Scores::kInclude, workers).scores,
                   task.held_out.labels, task.is_weighted);
   }
-  return {std::move(model), outcome.progress, outcome.ending};
+  std::vector<Figure> figures = learner->figures();
+  if (outcome.ending != Ending::kInterrupted)
+    std::ranges::copy(learner->final_figures(), std::back_inserter(figures));
+  return {std::move(model), outcome.progress, outcome.ending, std::move(figures)};
 }
 
 }  // namespace ratoon

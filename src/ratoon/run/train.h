@@ -25,13 +25,16 @@ struct TrainOptions : TaskOptions {
   void declare(OptionTable& table);
 };
 
+// Those that a model records.
+std::map<std::string, std::string> stored_settings(TrainOptions options);
+
 struct Trained {
   Model model;
   Progress progress;
   Ending ending;
+  std::vector<Figure> figures;  // As the run ended.
 };
 
-Trained train(const Task& task, const TrainOptions& options, Workers& workers,
-              const Observer& observe);
+Trained train(const Task& task, const TrainOptions& options, Workers& workers, Hooks hooks);
 
 }  // namespace ratoon

@@ -1,6 +1,15 @@
 #include "ratoon/run/training_files.h"
 
 namespace ratoon {
+namespace {
+
+// Null for no path, and for bytecode or source.
+std::shared_ptr<const Model> model_at(const Path& path) {
+  const Bytes bytes = path.empty() ? Bytes() : read_file(path, kMaxModelBytes);
+  return Archive::recognises(bytes) ? std::make_shared<Model>(parse_model(bytes, path)) : nullptr;
+}
+
+}  // namespace
 
 void LabelledSource::declare(OptionTable& table) {
   table.add(
@@ -15,7 +24,7 @@ void LabelledSource::declare(OptionTable& table) {
 
 Dataset LabelledSource::load_for(const Schema& schema, const DataFiles& files,
                                  Workers& workers) const {
-  Dataset data = load_data(files, schema.informed(reading), workers);
+  Dataset data = loader(files, schema.informed(reading), workers);
   if (!target.empty()) naming_faults(data.name, [&] { choose_target(data, target); });
   find_target(schema, data);
   return data;
@@ -54,17 +63,20 @@ TrainingData TrainingFiles::load(const TrainOptions& options, Workers& workers) 
   informed.text_columns = options.columns.categories;
   if (!target.empty() && target.find_first_not_of("0123456789") < target.size())
     informed.column_names = {target};
-  Dataset training = load_data(locate_data(data, labels, Part::kTrain), informed, workers);
+  const std::shared_ptr<const Model> start = model_at(options.program.start_from);
+  const DataFiles files = locate_data(data, labels, Part::kTrain);
+  Dataset training =
+      start ? load_for(start->schema, files, workers) : loader(files, informed, workers);
   if (!reading.image_size.empty() && !training.is_resized) {
     throw InputError("{}: resize applies only to a folder of pictures", training.name);
   }
-  naming_faults(training.name, [&] { choose_target(training, target); });
+  if (!start) naming_faults(training.name, [&] { choose_target(training, target); });
 
   const ValidationSource source = [&](const Schema& schema) {
     return load_for(schema, locate_data(validation, validation_labels, Part::kTest), workers);
   };
   TrainingData loaded{
-      make_task(training, validation.empty() ? nullptr : source, options, workers), {}, {}};
+      make_task(training, validation.empty() ? nullptr : source, options, workers, start), {}, {}};
   loaded.member_test = draw_unused(loaded.task, training, options.member_test, workers);
   if (!test.empty()) {
     const Dataset tested =

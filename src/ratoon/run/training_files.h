@@ -10,6 +10,7 @@ struct LabelledSource {
   Path labels;
   std::string target;
   ReadOptions reading;
+  std::function<Dataset(const DataFiles&, const ReadOptions&, Workers&)> loader = load_data;
 
   void declare(OptionTable& table);
   // Test or validation data for a model, with its target.

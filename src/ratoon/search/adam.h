@@ -3,6 +3,7 @@
 #include <span>
 
 #include "ratoon/base/buffer.h"
+#include "ratoon/base/state.h"
 
 namespace ratoon {
 
@@ -23,6 +24,12 @@ class Adam {
   void begin_step(double rate, double decay);
   // Moves the variables from `first` on against their gradient. Threads may move separate ranges.
   void descend(size_t first, std::span<const Real> gradient, std::span<Real> variables);
+
+  void transfer(State& state) {
+    state.same_size(means_);
+    state.same_size(squares_);
+    state(steps_);
+  }
 
  private:
   Buffer<Real> means_, squares_;

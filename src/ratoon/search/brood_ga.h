@@ -7,6 +7,7 @@
 
 #include "ratoon/base/options.h"
 #include "ratoon/base/parallel.h"
+#include "ratoon/base/state.h"
 #include "ratoon/search/selection.h"
 
 namespace ratoon {
@@ -33,6 +34,7 @@ struct ErrorTable {
   std::span<const float> row(size_t index) const { return {&errors[index * cases], cases}; }
   double mean(size_t index) const;
   bool has_survivor() const;
+  void transfer(State& state) { state(cases, errors); }
 };
 
 // Draws rows with replacement. Proportional selection takes errors from 0 to 1.
@@ -88,6 +90,8 @@ class BroodGa {
   const std::vector<Genome>& members() const { return members_; }
   // The members' errors in the generation in which they were born.
   const ErrorTable& errors() const { return errors_; }
+
+  void transfer(State& state) { state(seed_, generation_, members_, errors_); }
 
  private:
   BroodOptions options_;

@@ -26,12 +26,28 @@ double squared_length(std::span<const double> values) {
 
 }  // namespace
 
+void CmaOptions::declare(OptionTable& table) {
+  table.add("population", population, {2, kMaxPopulation},
+            "Members of the first descent. By default 4 + 3 ln(dimensions).");
+  table.add("covariance", covariance, {"auto", "whole", "diagonal"},
+            "Auto is whole up to 200 dimensions.");
+  table.add("active", active,
+            "Whether the worst members shrink the covariance along their directions.");
+  table.add("restarts", restarts, {0, 1000}, "Further descents, each with twice the population.");
+  table.add("loss-tolerance", loss_tolerance, {0.0, 1e300},
+            "A descent ends when its recent losses are this close.");
+  table.add("step-tolerance", step_tolerance, {0.0, 1.0},
+            "Or when its steps are this share of the first.");
+}
+
 Cma::Cma(Space space, std::vector<double> start, const CmaOptions& options, uint64_t seed)
     : Optimizer(std::move(space)),
       options_(options),
       seed_(seed),
       size_(this->space().dimensions()),
-      is_separable_(options.separable.value_or(size_ > kMostWholeDimensions)),
+      is_separable_(options.covariance == CovarianceForm::kAuto
+                        ? size_ > kMostWholeDimensions
+                        : options.covariance == CovarianceForm::kDiagonal),
       start_(std::move(start)),
       rates_(size_, 2, is_separable_, options.active) {
   this->space().check_start<double>(start_, options.sigma);
@@ -108,6 +124,16 @@ void Cma::advance(std::span<const double> losses, double /*spent*/) {
     const std::string_view reason = reason_to_end(losses[order[0]], losses[order[valid - 1]]);
     if (!reason.empty()) restart(reason);
   }
+  sample();
+}
+
+void Cma::transfer_search(State& state) {
+  size_t members = population();
+  state(members, restarts_, ending_);
+  if (state.is_loading()) begin_descent(checked_population(members));
+  for (std::vector<double>* values : {&mean_, &sigma_path_, &covariance_path_})
+    state.same_size(*values);
+  state(*covariance_, sigma_, condition_, age_, age_at_record_, record_, recent_losses_);
   sample();
 }
 

@@ -6,20 +6,27 @@
 #include <optional>
 #include <string_view>
 
+#include "ratoon/base/options.h"
 #include "ratoon/search/cma_rates.h"
 #include "ratoon/search/covariance.h"
 #include "ratoon/search/optimizer.h"
 
 namespace ratoon {
 
+// Auto is whole up to 200 dimensions.
+enum class CovarianceForm { kAuto, kWhole, kDiagonal };
+
 struct CmaOptions {
   double sigma = 0.5;                // The first step size.
   std::optional<size_t> population;  // By default 4 + 3 ln(dimensions).
-  std::optional<bool> separable;     // Whether C is diagonal. By default, above 200 dimensions.
-  bool active = true;                // Whether the worst members shrink C along their directions.
+  CovarianceForm covariance = CovarianceForm::kAuto;
+  bool active = true;  // Whether the worst members shrink C along their directions.
   size_t restarts = 9;
   // A descent has converged when its recent losses, or its steps over the first sigma, are within:
   double loss_tolerance = 1e-12, step_tolerance = 1e-12;
+
+  // All but sigma, which every optimizer has.
+  void declare(OptionTable& table);
 };
 
 class Cma final : public Optimizer<double> {
@@ -38,6 +45,7 @@ class Cma final : public Optimizer<double> {
 
  private:
   void advance(std::span<const double> losses, double spent) override;
+  void transfer_search(State& state) override;
   void begin_descent(size_t population);
   void restart(std::string_view reason);
   void sample();
@@ -52,7 +60,7 @@ class Cma final : public Optimizer<double> {
   const bool is_separable_;
   const std::vector<double> start_;
   size_t restarts_ = 0;
-  std::string_view ending_;
+  std::string ending_;
 
   // One descent. It searches all numbers, and Space::fold maps them into the bounds.
   CmaRates rates_;

@@ -1,6 +1,6 @@
 #include "ratoon/search/covariance.h"
 
-#include <Eigen/Eigenvalues>
+#include <Eigen/Cholesky>
 #include <limits>
 
 namespace ratoon {
@@ -23,47 +23,46 @@ double condition(const VectorXd& eigenvalues) {
   return is_sound ? eigenvalues.maxCoeff() / eigenvalues.minCoeff() : kInfinity;
 }
 
+template <class... Matrices>
+void transfer_matrices(State& state, Matrices&... matrices) {
+  for (std::span<double> values : {std::span<double>(matrices.data(), matrices.size())...})
+    state.same_size(values);
+}
+
+// Its root is the Cholesky factor, which is far quicker to find than the symmetric root and serves
+// as well (Krause, Arbones and Igel, 2016).
 class Whole final : public Covariance {
  public:
   explicit Whole(size_t size) : matrix_(MatrixXd::Identity(size, size)), root_(matrix_) {}
 
   void shape(std::span<const double> vectors, std::span<double> shaped) const override {
-    multiply(root_, columns(vectors, root_.rows()), columns(shaped, root_.rows()));
+    columns(shaped, root_.rows()).noalias() =
+        root_.triangularView<Eigen::Lower>() * columns(vectors, root_.rows());
   }
 
   void update(double retained, std::span<const double> vectors,
               std::span<const double> weights) override {
     const auto plain = columns(vectors, root_.rows());
-    MatrixXd weighted = plain.transpose();
-    for (size_t i = 0; i < weights.size(); ++i) weighted.row(i) *= weights[i];
-    multiply(plain, weighted, scratch_ = matrix_);
-    matrix_ = retained * matrix_ + scratch_;
+    weighted_ = plain;
+    for (size_t i = 0; i < weights.size(); ++i) weighted_.col(i) *= weights[i];
+    matrix_ *= retained;
+    matrix_.triangularView<Eigen::Lower>() += weighted_ * plain.transpose();
   }
 
   double refresh() override {
-    solver_.compute(matrix_);
-    const double ratio =
-        solver_.info() == Eigen::Success ? condition(solver_.eigenvalues()) : kInfinity;
-    if (ratio == kInfinity) return ratio;
-    scratch_ = solver_.eigenvectors().transpose();
-    for (Eigen::Index i = 0; i < scratch_.rows(); ++i) {
-      scratch_.row(i) *= std::sqrt(solver_.eigenvalues()[i]);
-    }
-    multiply(solver_.eigenvectors(), scratch_, root_);
+    if (solver_.compute(matrix_).info() != Eigen::Success) return kInfinity;
+    const double ratio = condition(solver_.matrixLLT().diagonal().cwiseAbs2());
+    if (ratio < kInfinity) root_ = solver_.matrixLLT();
     return ratio;
   }
 
   double variance(size_t variable) const override { return matrix_(variable, variable); }
+  void transfer(State& state) override { transfer_matrices(state, matrix_, root_); }
 
  private:
-  // One product for all three uses, since each that Eigen instantiates takes seconds to compile.
-  static void multiply(const Eigen::Ref<const MatrixXd>& left,
-                       const Eigen::Ref<const MatrixXd>& right, Eigen::Ref<MatrixXd> product) {
-    product.noalias() = left * right;
-  }
-
-  MatrixXd matrix_, root_, scratch_;
-  Eigen::SelfAdjointEigenSolver<MatrixXd> solver_;
+  MatrixXd matrix_, root_;  // Only their lower halves count.
+  MatrixXd weighted_;
+  Eigen::LLT<MatrixXd> solver_;
 };
 
 class Diagonal final : public Covariance {
@@ -89,6 +88,7 @@ class Diagonal final : public Covariance {
   }
 
   double variance(size_t variable) const override { return variances_[variable]; }
+  void transfer(State& state) override { transfer_matrices(state, variances_, roots_); }
 
  private:
   VectorXd variances_, roots_;

@@ -6,6 +6,7 @@
 
 #include "ratoon/base/parallel.h"
 #include "ratoon/base/random.h"
+#include "ratoon/base/state.h"
 
 namespace ratoon {
 
@@ -41,6 +42,8 @@ class Diversity {
 
   // About how many bytes measuring takes.
   static double memory(size_t population, size_t dimensions, DiversitySample sample);
+
+  void transfer(State& state) { state.same_size(contributions_); }
 
  private:
   std::array<std::vector<double>, kMeasureCount> contributions_;

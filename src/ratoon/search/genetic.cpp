@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "ratoon/base/bytes.h"
 #include "ratoon/base/memory.h"
@@ -118,6 +119,10 @@ std::span<Real> Genetic<Real>::member(size_t index) {
     parents.push_back(child.data());
   }
   if (births_ > 0) {
+    if (operators.cross && parents.size() > 1) {
+      operators.cross(parents, child);
+      parents = {child.data()};
+    }
     Mutation mutation{
         options_.mutation == MutationLaw::kLaplace ? Noise::Law::kLaplace : Noise::Law::kGaussian,
         options_.mutation_rate.value_or(std::max(kUsualMutationRate, 1.0 / dimensions_)),
@@ -125,7 +130,9 @@ std::span<Real> Genetic<Real>::member(size_t index) {
     if (options_.mutation_schedule == MutationSchedule::kAdaptive) {
       mutation.intensity *= index % 2 == 1 ? kTrialFactor : 1 / kTrialFactor;
     }
+    if (operators.mutate) mutation.rate = 0;
     breed(parents, mutation, random, child);
+    if (operators.mutate) operators.mutate(child);
   }
   this->space().confine(child);
   is_bred_[index] = 1;
@@ -182,7 +189,42 @@ void Genetic<Real>::advance(std::span<const double> losses, double spent) {
   Random random(seed_, "mating", births_++);
   pedigree_ =
       plan_generation(losses, with_diversity_term(losses), pedigree_, options_.mating, random);
+  for (size_t i = 0, count = options_.mating.parents; i < chosen_parents_.size(); ++i) {
+    pedigree_.sources[pedigree_.elites + i / count][i % count] = chosen_parents_[i];
+  }
+  chosen_parents_.clear();
   assign_slots();
+}
+
+template <class Real>
+void Genetic<Real>::choose_parents(Indices parents) {
+  if (options_.mating.most_survivors(population()) < population() ||
+      parents.size() != parents_needed() ||
+      std::ranges::any_of(parents, [&](uint32_t member) { return member >= population(); })) {
+    throw InputError("selection must give {} indices below {}", parents_needed(), population());
+  }
+  chosen_parents_ = std::move(parents);
+}
+
+// Only the slots that are in use are kept. Children that are not yet bred follow from their
+// parents.
+template <class Real>
+void Genetic<Real>::transfer_search(State& state) {
+  state.same_size(slot_of_);
+  state.same_size(is_bred_);
+  state.same_size(pedigree_.sources);
+  state(former_slot_of_, leader_slot_, pedigree_.elites, diversity_, intensity_factor_, births_);
+  std::set<uint32_t> slots;
+  if (leader_slot_) slots.insert(*leader_slot_);
+  for (size_t index = 0; index < population(); ++index) {
+    if (is_bred_[index] != 0) slots.insert(slot_of_[index]);
+    for (const uint32_t source : pedigree_.sources[index]) slots.insert(former_slot_of_.at(source));
+  }
+  for (const uint32_t slot : slots) {
+    State::require(slot < genes_.size() / stride_);
+    std::span<Real> genes = genome(slot);
+    state.same_size(genes);
+  }
 }
 
 template <class Real>

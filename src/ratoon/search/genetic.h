@@ -39,6 +39,13 @@ using Founder = std::function<void(std::span<Real>, Random&)>;
 template <class Real>
 Founder<Real> founder_around(const Space& space, std::vector<Real> centre, double radius);
 
+// A user's own operators, in place of ours. Any may be empty. Threads call them at once.
+template <class Real>
+struct GeneticOperators {
+  std::function<void(std::span<const Real* const> parents, std::span<Real> child)> cross;
+  std::function<void(std::span<Real> child)> mutate;
+};
+
 template <class Real>
 class Genetic final : public Optimizer<Real> {
  public:
@@ -56,6 +63,14 @@ class Genetic final : public Optimizer<Real> {
   const Pedigree& pedigree() const { return pedigree_; }
   std::vector<Real> mean();
 
+  GeneticOperators<Real> operators;
+  // The parents of the next generation's children, in place of our selection: a row of members for
+  // each child. It needs a gene pool of the whole population. Throws InputError if they do not fit.
+  void choose_parents(Indices parents);
+  size_t parents_needed() const {
+    return (population() - options_.mating.elite_count(population())) * options_.mating.parents;
+  }
+
   // These describe the generation that was last told. Before that, the leader is the first member.
   std::span<const Real> leader();
   const Diversity& diversity() const { return diversity_; }
@@ -66,6 +81,7 @@ class Genetic final : public Optimizer<Real> {
 
  private:
   void advance(std::span<const double> losses, double spent) override;
+  void transfer_search(State& state) override;
   std::vector<const Real*> breed_everyone();
   std::vector<double> with_diversity_term(std::span<const double> losses) const;
   void adapt_intensity(std::span<const uint32_t> order);
@@ -83,6 +99,7 @@ class Genetic final : public Optimizer<Real> {
   std::optional<uint32_t> leader_slot_;
   std::vector<uint8_t> is_bred_;
   Pedigree pedigree_;
+  Indices chosen_parents_;
   Diversity diversity_;
   double intensity_factor_ = 1;
   size_t births_ = 0;  // How often the population was refilled.

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "ratoon/base/state.h"
 #include "ratoon/search/space.h"
 
 namespace ratoon {
@@ -35,7 +36,14 @@ class Optimizer {
   double best_loss() const { return best_loss_; }
   std::span<const Real> best_point() const { return best_point_; }
 
+  // Loading needs an optimizer that was made with the same arguments.
+  void transfer(State& state) {
+    state(generation_, evaluations_, invalid_losses_, best_loss_, best_point_);
+    transfer_search(state);
+  }
+
  protected:
+  virtual void transfer_search(State& state) = 0;
   explicit Optimizer(Space space) : space_(std::move(space)) {}
 
   // Makes the next generation. generation() already counts it.

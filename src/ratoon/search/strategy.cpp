@@ -103,6 +103,25 @@ void Strategy<Real>::advance(std::span<const double> losses, double spent) {
   draw_noise();
 }
 
+template <class Real>
+void Strategy<Real>::transfer_search(State& state) {
+  state.same_size(centre_);
+  state(sigma_, adam_);
+  draw_noise();
+}
+
+void StrategyOptions::declare(OptionTable& table) {
+  table.add("population", population, {2, kMaxPopulation},
+            "Members of a generation, in mirrored pairs.");
+  table.add("learning-rate", learning_rate, {0.0, 1e30},
+            "Adam's first step. By default, half of sigma.");
+  table.add("weight-decay", weight_decay, {0.0, 1e30},
+            "Each step shrinks the centre by this times the rate.");
+  table.add("rate-floor", rate_floor, {0.0, 1.0},
+            "The share of the rate that is left when the budget is spent.");
+  table.add("sigma-floor", sigma_floor, {1e-30, 1.0}, "The same for sigma.");
+}
+
 template class Strategy<float>;
 template class Strategy<double>;
 

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "ratoon/base/noise.h"
+#include "ratoon/base/options.h"
 #include "ratoon/base/parallel.h"
 #include "ratoon/search/adam.h"
 #include "ratoon/search/optimizer.h"
@@ -20,6 +21,9 @@ struct StrategyOptions {
   double weight_decay = 0;
   // The shares of the learning rate and of sigma that are left when the budget is spent.
   double rate_floor = 0.001, sigma_floor = 0.001;
+
+  // All but sigma, which every optimizer has.
+  void declare(OptionTable& table);
 };
 
 // Throws InputError unless the population is made of mirrored pairs.
@@ -43,6 +47,7 @@ class Strategy final : public Optimizer<Real> {
 
  private:
   void advance(std::span<const double> losses, double spent) override;
+  void transfer_search(State& state) override;
   void draw_noise();
   double stretch(size_t variable) const;
 

@@ -64,7 +64,16 @@ class GeneticSearch final : public WeightSearch {
             {"diversity_joint", diversity.overall(Measure::kJoint)}};
   }
 
+  std::vector<std::span<const float>> members(size_t most) override {
+    std::vector<std::span<const float>> some(std::min(most, genetic_.population()));
+    for (size_t i = 0; i < some.size(); ++i)
+      some[i] = genetic_.member(i * genetic_.population() / some.size());
+    return some;
+  }
+
  private:
+  void transfer_search(State& state) override { state(genetic_); }
+
   struct Tutor {
     Gradient gradient;
     Gradient::Scratch scratch;

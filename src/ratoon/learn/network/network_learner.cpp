@@ -11,6 +11,23 @@ namespace {
 // as many, and so on.
 constexpr size_t kHalvingAge = 2000;
 
+constexpr size_t kSketchedMembers = 16, kMostVoters = 200;
+
+// A count sketch: each weight is added to one place, with a random sign.
+Sketch sketch_of(std::span<const float> weights) {
+  Sketch sketch{};
+  Random random(0, "sketch");
+  for (size_t first = 0; first < weights.size(); first += sketch.size()) {
+    const size_t turn = random.below(sketch.size());
+    const uint32_t signs = random.bits();
+    for (size_t i = 0; i < std::min(sketch.size(), weights.size() - first); ++i) {
+      sketch[(i + turn) % sketch.size()] +=
+          weights[first + i] * static_cast<float>(static_cast<int>(signs >> i & 1) * 2 - 1);
+    }
+  }
+  return sketch;
+}
+
 class NetworkLearner final : public Learner {
  public:
   NetworkLearner(const Task& task, const NetworkOptions& options, Workers& workers)
@@ -53,18 +70,56 @@ class NetworkLearner final : public Learner {
     return figures;
   }
 
+  void transfer(State& state) override { state(generation_, *search_); }
+
+  std::vector<Sketch> sketches() const override {
+    std::vector<Sketch> all;
+    for (const std::span<const float> weights : search_->members(kSketchedMembers))
+      all.push_back(sketch_of(weights));
+    return all;
+  }
+
+  // Does a population's vote beat its best member?
+  std::vector<Figure> final_figures() override {
+    const size_t classes = trial_.network.classes();
+    const auto members = search_->members(kMostVoters);
+    if (members.size() < 2 || classes < 2) return {};
+    std::vector<uint32_t> votes(validation_.size() * classes);
+    Buffer<float> mean(trial_.network.weight_count(), 0);
+    double best = 0;
+    for (const std::span<const float> weights : members) {
+      const Verdicts verdicts = judge(copy_of(weights));
+      for (size_t i = 0; i < validation_.size(); ++i) ++votes[i * classes + verdicts.picks[i]];
+      for (size_t i = 0; i < mean.size(); ++i)
+        mean[i] += weights[i] / static_cast<float>(members.size());
+      best = std::max(best, verdicts.accuracy(validation_labels_));
+    }
+    double right = 0;
+    for (size_t i = 0; i < validation_.size(); ++i) {
+      const std::span row(&votes[i * classes], classes);
+      right += std::ranges::max_element(row) - row.begin() == validation_.labels[i];
+    }
+    return {{"best_member_accuracy", best},
+            {"mean_weights_accuracy", judge(std::move(mean)).accuracy(validation_labels_)},
+            {"vote_accuracy", right / static_cast<double>(validation_.size())}};
+  }
+
  private:
-  Score score_as_candidate(Buffer<float> weights) {
+  // Makes them the candidate's.
+  Verdicts judge(Buffer<float> weights) {
     const size_t size = trial_.network.weight_count();
     for (size_t first = 0; first < weights.size(); first += size) {
       const std::span<float> member(&weights[first], size);
       round_weights(trial_.network, candidate_.weight_type, member, member);
     }
     candidate_.weights = std::move(weights);
-    const Fitness fitness = trial_.options.fitness;
-    const Verdicts verdicts =
-        candidate_.judge(validation_.inputs, validation_labels_, fitness, trial_.workers);
-    const double loss = verdicts.loss(fitness, validation_labels_);
+    return candidate_.judge(validation_.inputs, validation_labels_, trial_.options.fitness,
+                            trial_.workers);
+  }
+
+  Score score_as_candidate(Buffer<float> weights) {
+    const Verdicts verdicts = judge(std::move(weights));
+    const double loss = verdicts.loss(trial_.options.fitness, validation_labels_);
     if (!validation_.targets.empty()) return regression_score(2 * loss, validation_, units_);
     return {loss, verdicts.accuracy(validation_labels_)};
   }

@@ -47,7 +47,13 @@ class FullSearch final : public WeightSearch {
     consider(copy_of(strategy_.centre()));
   }
 
+  std::vector<std::span<const float>> members(size_t /*most*/) override {
+    return {strategy_.centre()};
+  }
+
  private:
+  void transfer_search(State& state) override { state(strategy_); }
+
   Trial& trial_;
   Strategy<float> strategy_;
   std::vector<double> losses_;
@@ -58,6 +64,7 @@ class FullSearch final : public WeightSearch {
 class StructuredSearch : public WeightSearch {
  public:
   void offer(const std::function<void(Buffer<float>)>& consider) final { consider(weights_); }
+  std::vector<std::span<const float>> members(size_t /*most*/) final { return {weights_}; }
 
  protected:
   explicit StructuredSearch(Trial& trial)
@@ -85,6 +92,11 @@ class StructuredSearch : public WeightSearch {
   const float sigma_;
 
  private:
+  void transfer_search(State& state) final {
+    state.same_size(weights_);
+    state(adam_);
+  }
+
   Buffer<float> weights_, rounded_;
   const std::vector<WeightRows> parts_;
   Adam<float> adam_;

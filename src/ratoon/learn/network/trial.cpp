@@ -6,6 +6,22 @@
 #include "ratoon/network/gradient.h"
 
 namespace ratoon {
+namespace {
+
+const NetworkModel* starting_network(const Task& task, const Network& wanted) {
+  if (!task.start) return nullptr;
+  const auto* start = std::get_if<NetworkModel>(&task.start->evolved);
+  if (start == nullptr) throw InputError("start-from: the model is a program, not a network");
+  if (start->network.hidden() != wanted.hidden() ||
+      start->network.activation() != wanted.activation()) {
+    throw InputError("start-from: the model needs --hidden {} --activation {}",
+                     hidden_text(start->network.hidden()),
+                     kActivationNames[static_cast<size_t>(start->network.activation())]);
+  }
+  return start;
+}
+
+}  // namespace
 
 Buffer<int32_t> kernel_labels(const Examples& examples, TargetUnits units) {
   if (examples.targets.empty()) return padded_labels(examples.labels);
@@ -19,11 +35,13 @@ Trial::Trial(const Task& task, NetworkOptions settled_options, Workers& threads)
     : options(std::move(settled_options)),
       seed(task.seed),
       network(task.training.width, options.hidden, task.schema.outputs(), options.activation),
-      coding(options.inputs == Inputs::kPlain
+      coding(task.start ? starting_network(task, network)->coding
+             : options.inputs == Inputs::kPlain
                  ? InputCoding::plain(task.training.width)
                  : InputCoding::centred(task.training.inputs, task.training.width)),
       workers(threads),
       training_(task.training),
+      start_(starting_network(task, network)),
       units_(task.schema.units),
       inputs_(checked_batch_size()),
       batch_(coding, inputs_.size()) {
@@ -52,6 +70,11 @@ void Trial::require_room(double bytes) const {
 }
 
 void Trial::found(std::span<float> weights, Random& random) const {
+  if (start_ != nullptr) {
+    std::copy_n(&start_->weights[random.below(start_->member_count()) * weights.size()],
+                weights.size(), weights.begin());
+    return;
+  }
   Noise(random).draw(Noise::Law::kUniform, 0, weights);
   for (const Layer& layer : network.layers()) {
     // Sums then start with a deviation near 1, or near 1/2 in the first layer.

@@ -55,6 +55,7 @@ class Trial {
   size_t checked_batch_size() const;
 
   const Examples& training_;
+  const NetworkModel* const start_;
   const TargetUnits units_;
   std::vector<const uint8_t*> inputs_;
   Buffer<int32_t> labels_;

@@ -20,7 +20,17 @@ class WeightSearch {
   // Further columns of the history.
   virtual std::vector<Figure> figures() const { return {}; }
 
+  // Its members as they stand, or just its centre.
+  virtual std::vector<std::span<const float>> members(size_t most) = 0;
+
+  void transfer(State& state) {
+    state(batch_loss_, invalid_losses_);
+    transfer_search(state);
+  }
+
  protected:
+  virtual void transfer_search(State& state) = 0;
+
   void note(std::span<const double> losses) {
     batch_loss_ = losses[ranking(losses)[losses.size() / 2]];
     invalid_losses_ += count_invalid(losses);

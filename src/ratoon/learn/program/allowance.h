@@ -24,6 +24,10 @@ class Allowance {
   double byte_price() const { return accounts_[0].price; }
   double step_price() const { return accounts_[1].price; }
 
+  void transfer(State& state) {
+    for (Account& account : accounts_) state(account.used, account.price);
+  }
+
  private:
   struct Account {
     std::optional<size_t> limit;

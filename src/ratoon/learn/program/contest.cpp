@@ -207,6 +207,7 @@ void Contest::run(const Rules& rules, ByteView strand, Random& random, Proposal&
   }
 
   proposal.mutants = mutants_;
+  proposal.changes_sensor = sensor_changed_;
   proposal.is_change = sensor_changed_ || ballot_.weights != founder_ballot_.weights ||
                        (!is_vacant() && ballot_.centre != founder_ballot_.centre);
   if (proposal.is_change) propose(proposal);

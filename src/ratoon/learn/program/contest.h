@@ -17,7 +17,7 @@ struct Prices {
 // What a contest would change. It was judged without the contests that ran beside it, so the
 // batch must still accept it.
 struct alignas(64) Proposal {
-  bool is_change = false;
+  bool is_change = false, changes_sensor = false;
   Bytes strand;  // Empty if the voter dies.
   double price_change = 0;
   Buffer<int16_t> shortfall_changes;

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "ratoon/base/state.h"
 #include "ratoon/data/schema.h"
 #include "ratoon/learn/program/voter.h"
 
@@ -34,6 +35,12 @@ struct Genome {
   Bytes program() const;
   // Those last two strands at their longest.
   Bytes largest_ending() const;
+
+  void transfer(State& state) {
+    state(kept_strands);
+    state.same_size(biases);
+    for (Flock& flock : flocks) state(flock.voters);
+  }
 
   Bytes kept_strands;
   std::vector<Flock> flocks;

@@ -9,6 +9,17 @@ namespace {
 constexpr size_t kDonors = 128;
 constexpr size_t kSpareBatchBytes = size_t{32} << 20;
 
+double diversity_of(std::span<const Sensor> sensors) {
+  std::vector<uint64_t> kinds;
+  for (const Sensor& sensor : sensors) {
+    uint64_t& kind = kinds.emplace_back(static_cast<uint64_t>(sensor.pool));
+    for (const Instruction& in : sensor.body()) kind = kind * 131 + static_cast<uint64_t>(in.op);
+  }
+  std::ranges::sort(kinds);
+  return static_cast<double>(std::unique(kinds.begin(), kinds.end()) - kinds.begin()) /
+         std::max<double>(sensors.size(), 1);
+}
+
 }  // namespace
 
 // Everything grows with the number of contests held so far. A short run then works on a small
@@ -48,7 +59,8 @@ Lineage::Lineage(const Task& task, Genome genome, const Allowance& allowance, St
       batch_(task.training.width),
       contests_(workers.count()),
       contests_held_(genome_.flocks.size() *
-                     Schedule::age_with(genome_.voter_count() / genome_.flocks.size())) {
+                     Schedule::age_with(genome_.voter_count() / genome_.flocks.size())),
+      bytes_(genome_.voting_strands().size()) {
   validation_.admit(validation_.block_count(), genome_.voting_strands(), workers);
 }
 
@@ -66,6 +78,7 @@ void Lineage::step() {
 
   std::vector<Bytes> entrants = draw_entrants(flock, schedule, random);
   std::vector<Poll::Voter> vote_changes;
+  record_ = {.diversity = diversity_of(donors), .duel_loss = batch_.mean_loss()};
   const size_t rounds = divide_rounding_up(entrants.size(), schedule.side_by_side);
   for (size_t round = 0; round < rounds; ++round) {
     const size_t first = round * entrants.size() / rounds,
@@ -76,11 +89,28 @@ void Lineage::step() {
     if (!strand.empty()) flock.voters.push_back(std::move(strand));
   }
 
+  for (double* count : {&record_.born, &record_.died, &record_.rewired, &record_.reweighted})
+    *count /= std::max<double>(entrants.size(), 1);
+
   const Poll poll(std::move(vote_changes));
   training_.add_votes(poll, workers_);
   validation_.add_votes(poll, workers_);
   allowance_.adapt_prices();
   ++generation_;
+}
+
+// Tallies are exact sums, so they are counted again instead of being stored.
+void Lineage::transfer(State& state) {
+  size_t blocks = training_.blocks_in_play();
+  state(genome_, allowance_, blocks, generation_, contests_held_, mutants_, bytes_);
+  state(record_.born, record_.died, record_.rewired, record_.reweighted, record_.diversity,
+        record_.duel_loss);
+  if (!state.is_loading()) return;
+  State::require(blocks <= training_.block_count());
+  const Bytes voters = genome_.voting_strands();
+  training_.admit(blocks, voters, workers_);
+  validation_.clear();
+  validation_.admit(validation_.block_count(), voters, workers_);
 }
 
 // New examples need the whole program run on them, so they come in large helpings.
@@ -147,7 +177,12 @@ void Lineage::hold_contests(const Contest::Rules& rules, std::span<Bytes> strand
     if (!proposal.is_change || !allowance_.admits(strands[i], proposal.strand) ||
         !batch_.accept_if_better(proposal.shortfall_changes, proposal.price_change))
       continue;
-    ++contests_won_;
+    ++(strands[i].empty()        ? record_.born
+       : proposal.strand.empty() ? record_.died
+       : proposal.changes_sensor ? record_.rewired
+                                 : record_.reweighted);
+    bytes_ +=
+        proposal.strand.size() - strands[i].size() + strands[i].empty() - proposal.strand.empty();
     allowance_.record(strands[i], proposal.strand);
     strands[i].swap(proposal.strand);
     for (size_t c = 0; c < rules.group.count; ++c) {

@@ -25,10 +25,18 @@ class Lineage {
   const Genome& genome() const { return genome_; }
   std::vector<int32_t> validation_totals() const { return validation_.totals(genome_.biases); }
 
+  void transfer(State& state);
+
+  // What the last generation did.
+  struct Record {
+    // The shares of its contests that ended so.
+    double born = 0, died = 0, rewired = 0, reweighted = 0;
+    double diversity = 0;  // The share of a sample of voters whose sequences of operations differ.
+    double duel_loss = 0;
+  };
+  const Record& record() const { return record_; }
   size_t mutants() const { return mutants_; }
-  size_t contests_held() const { return contests_held_; }
-  size_t contests_won() const { return contests_won_; }
-  const Batch& batch() const { return batch_; }
+  size_t bytes() const { return bytes_; }
 
  private:
   struct Schedule;
@@ -54,7 +62,8 @@ class Lineage {
   std::vector<Proposal> proposals_;
   size_t generation_ = 0;
   size_t contests_held_;
-  size_t contests_won_ = 0;
+  size_t bytes_;  // Of its voters.
+  Record record_;
   size_t mutants_ = 0;
 };
 

@@ -8,9 +8,9 @@ namespace {
 
 Genome starting_genome(const Task& task, const ProgramOptions& options) {
   Genome genome(task.schema, options.is_tight());
-  if (options.start_from.empty()) return genome;
-  const Bytes bytecode = load_start_program(options.start_from, task.schema);
-  naming_faults(options.start_from, [&] { genome.adopt(bytecode); });
+  if (const std::optional<Bytes> bytecode = start_program(task, options.start_from)) {
+    naming_faults("start-from", [&] { genome.adopt(*bytecode); });
+  }
   return genome;
 }
 
@@ -71,12 +71,25 @@ class ProgramLearner final : public Learner {
   }
 
   std::vector<Figure> figures() const override {
-    return {{"voters", total([](const Lineage& l) { return l.genome().voter_count(); })},
-            {"contests", total(&Lineage::contests_held)},
-            {"contests_won", total(&Lineage::contests_won)},
-            {"close_duels", total([](const Lineage& l) { return l.batch().close_duels(); })},
-            {"duel_loss",
-             total([](const Lineage& l) { return l.batch().mean_loss(); }) / lineages_.size()}};
+    using Record = Lineage::Record;
+    const auto mean = [&](double Record::* figure) {
+      return total([&](const Lineage& lineage) { return lineage.record().*figure; }) /
+             lineages_.size();
+    };
+    return {
+        {"voters", total([](const Lineage& lineage) { return lineage.genome().voter_count(); })},
+        {"bytes", total(&Lineage::bytes)},
+        {"duel_loss", mean(&Record::duel_loss)},
+        {"diversity", mean(&Record::diversity)},
+        {"born", mean(&Record::born)},
+        {"died", mean(&Record::died)},
+        {"rewired", mean(&Record::rewired)},
+        {"reweighted", mean(&Record::reweighted)}};
+  }
+
+  void transfer(State& state) override {
+    state.same_size(lineages_);
+    for (Share& share : shares_) state(share.loss, share.voters, share.biases, share.totals);
   }
 
  private:

@@ -21,6 +21,7 @@ class Standings {
 
   // Brings examples into play up to block `end`, with the tallies that `voters` give them.
   void admit(size_t end, ByteView voters, Workers& workers);
+  void clear() { blocks_in_play_ = 0; }
   void add_votes(const Poll& poll, Workers& workers);
 
   // kLanes values for each class.

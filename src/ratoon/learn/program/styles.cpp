@@ -8,6 +8,7 @@ namespace {
 
 // A rule about a few rows of a table must be able to decide them.
 constexpr int kTableLeverage = 2;
+constexpr size_t kLongestDoubtfulSignal = 128;
 
 // Bytes that never get large, such as a picture of zeros and ones, need stronger votes.
 int leverage_for_range(const Examples& examples) {
@@ -46,23 +47,30 @@ Style with_taste(Style style, const Taste& taste) {
 }  // namespace
 
 std::vector<Style> choose_styles(const Task& task, const ProgramOptions& options) {
-  const bool is_table = task.schema.is_table();
-  const bool must_be_single = options.is_tight() || !options.start_from.empty();
-  const size_t count =
-      options.lineages.value_or(is_table && !must_be_single ? usual_lineages(task) : 1);
+  // A short signal may just as well be a table whose columns are alike, so it is tried as both.
+  const Schema& schema = task.schema;
+  const bool may_be_table = !schema.encoding.empty() && schema.shape.size() == 1 &&
+                            schema.width() <= kLongestDoubtfulSignal;
+  const bool must_be_single = options.is_tight() || task.start || !options.start_from.empty();
+  const size_t count = options.lineages.value_or(
+      (schema.is_table() || may_be_table) && !must_be_single ? usual_lineages(task) : 1);
   if (!std::has_single_bit(count) || (must_be_single && count > 1)) {
     throw InputError(
         "lineages must be 1, 2, 4, 8 or 16, and 1 with --max-bytes, --max-steps or --start-from");
   }
+  const bool has_tastes = schema.is_table() || (may_be_table && count > 1);
   Random random(task.seed, "geometry");
-  Style style{is_table ? table_geometry(task.training) : find_geometry(task.training, random)};
+  Style style{schema.is_table() ? Geometry() : find_geometry(task.training, random)};
   style.instruction_price = options.size_price;
   // For regression, the lineages' tallies must add up to one program's.
-  style.leverage = task.schema.is_regression() ? std::countr_zero(count)
-                   : is_table                  ? kTableLeverage
-                                               : leverage_for_range(task.training);
+  style.leverage = schema.is_regression() ? std::countr_zero(count)
+                   : has_tastes           ? kTableLeverage
+                                          : leverage_for_range(task.training);
+  if (count > 1) style.weight_price = std::pow(4.0, style.leverage);
   std::vector<Style> styles(count, style);
-  for (size_t i = 0; i < count && is_table; ++i) {
+  if (has_tastes) style.geometry = table_geometry(task.training);
+  for (size_t i = 0; i < count && has_tastes; ++i) {
+    if (!schema.is_table() && i % 2 == 1) continue;
     const bool is_plain = count > 1 ? i % 2 == 0 : options.is_tight();
     styles[i] = with_taste(style, is_plain ? kPlain : count > 1 ? kIntricate : kMiddling);
   }

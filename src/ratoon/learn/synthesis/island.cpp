@@ -39,8 +39,7 @@ void Island::run_generation() {
     ++starts_;
     grade(founders);
     examine_leaders(founders);
-    const BroodOptions options{.pairs = population_, .brood = 1, .selection = Selection::kLexicase};
-    ga_.emplace(std::move(founders), errors_, options, random_.bits());
+    ga_.emplace(std::move(founders), errors_, breeding(), random_.bits());
   } else {
     Workers this_thread(1);
     const auto& offspring = ga_->ask([&](const Bytes& mother, const Bytes& father,
@@ -51,6 +50,12 @@ void Island::run_generation() {
     ga_->tell(errors_);
   }
   ++generations_;
+}
+
+void Island::transfer(State& state) {
+  state(random_, judge_, counterexamples_, best_, record_, generations_, last_record_, starts_);
+  if (starts_ > 0)
+    state(ga_ ? *ga_ : ga_.emplace(std::vector<Bytes>(), ErrorTable(), breeding(), 0));
 }
 
 Bytes Island::breed(const Bytes& mother, const Bytes& father, Random& random) const {

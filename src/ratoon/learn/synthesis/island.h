@@ -8,6 +8,8 @@ namespace ratoon {
 struct Solution {
   Bytes body;
   Standing standing{SIZE_MAX};
+
+  void transfer(State& state) { state(body, standing); }
 };
 
 // One population that works on one problem, on one thread. It starts afresh when it stalls.
@@ -17,6 +19,7 @@ class alignas(64) Island {
   Island(const Problem& problem, const CaseGenes& genes, size_t population, uint64_t seed);
 
   void run_generation();
+  void transfer(State& state);
 
   // Over all its starts.
   const Solution& best() const { return best_; }
@@ -24,6 +27,9 @@ class alignas(64) Island {
   size_t restarts() const { return starts_ > 0 ? starts_ - 1 : 0; }
 
  private:
+  BroodOptions breeding() const {
+    return {.pairs = population_, .brood = 1, .selection = Selection::kLexicase};
+  }
   Bytes breed(const Bytes& mother, const Bytes& father, Random& random) const;
   void draw_sample();
   void grade(const std::vector<Bytes>& bodies);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ratoon/base/state.h"
 #include "ratoon/data/cases.h"
 #include "ratoon/learn/synthesis/distance.h"
 #include "ratoon/machine/interpreter.h"
@@ -43,6 +44,7 @@ struct Standing {
   double edits = 0;
 
   auto operator<=>(const Standing&) const = default;
+  void transfer(State& state) { state(failures, edits); }
 };
 
 // Runs bodies on one problem, and counts the executions.
@@ -59,6 +61,7 @@ class Judge {
   Standing assess(ByteView body, size_t most_failures = SIZE_MAX);
 
   size_t executions() const { return executions_; }
+  void transfer(State& state) { state(executions_); }
 
  private:
   const Problem& problem_;

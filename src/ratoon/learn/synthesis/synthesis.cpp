@@ -61,12 +61,13 @@ size_t Synthesis::evaluations() const {
 }
 
 std::vector<Figure> Synthesis::figures() const {
-  double edits = 0, restarts = 0;
+  double edits = 0, restarts = 0, bytes = 0;
   for (const Output& output : outputs_) {
     edits += output.best.standing.edits;
+    bytes += static_cast<double>(output.best.body.size());
     for (const Island& island : output.islands) restarts += static_cast<double>(island.restarts());
   }
-  return {{"edits", edits}, {"restarts", restarts}};
+  return {{"edits", edits}, {"restarts", restarts}, {"bytes", bytes}};
 }
 
 Bytes Synthesis::program() const {
@@ -79,13 +80,19 @@ Bytes Synthesis::program() const {
   return bytecode;
 }
 
-Bytes Synthesis::finish() {
+void Synthesis::transfer(State& state) {
+  for (Output& output : outputs_) {
+    state(output.best);
+    state.same_size(output.islands);
+  }
+}
+
+void Synthesis::simplify() {
   workers_.for_each(outputs_.size(), [&](size_t index, size_t /*worker*/) {
     Output& output = outputs_[index];
     Random random(seed_, "simplification", 0, index);
     output.best = simplified(output.best, output.problem, output.genes, random);
   });
-  return program();
 }
 
 }  // namespace ratoon

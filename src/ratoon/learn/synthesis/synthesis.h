@@ -31,9 +31,11 @@ class Synthesis final : public Learner {
   std::vector<Figure> figures() const override;
   size_t patience() const override { return SIZE_MAX / 2; }
   bool is_solved() const override;
+  void transfer(State& state) override;
 
-  // Simplifies the best strands, and returns the program.
-  Bytes finish();
+  // Makes the best strands as short as it can.
+  void simplify();
+  Bytes program() const;
 
  private:
   struct Output {
@@ -44,8 +46,6 @@ class Synthesis final : public Learner {
     std::deque<Island> islands;
     Solution best;
   };
-
-  Bytes program() const;
 
   const uint64_t seed_;
   Workers& workers_;

@@ -1,6 +1,7 @@
 #include "ratoon/learn/whole/whole_learner.h"
 
 #include <cmath>
+#include <unordered_set>
 
 #include "ratoon/base/memory.h"
 #include "ratoon/data/split.h"
@@ -49,6 +50,11 @@ class WholeLearner final : public Learner {
   size_t evaluations() const override { return generation_ * offspring_count(); }
   size_t patience() const override { return 50; }
 
+  void transfer(State& state) override {
+    state(generation_, ga_, champion_, champion_error_);
+    state(fates_.dead, fates_.neutral, fates_.worse, fates_.better, fates_.skipped);
+  }
+
   std::vector<Member> members() const override {
     std::vector<Member> all;
     for (size_t i = 0; i < options_.population; ++i) {
@@ -63,9 +69,12 @@ class WholeLearner final : public Learner {
       error += ga_.errors().mean(i);
       bytes += static_cast<double>(ga_.members()[i].size());
     }
+    std::unordered_set<std::string_view> distinct;
+    for (const Bytes& member : ga_.members()) distinct.insert(text_of(member));
     const auto share = [&](size_t count) { return static_cast<double>(count) / offspring_count(); };
     return {{"batch_accuracy", 1 - error / options_.population},
             {"bytes", bytes / options_.population},
+            {"diversity", static_cast<double>(distinct.size()) / options_.population},
             {"dead", share(fates_.dead)},
             {"neutral", share(fates_.neutral)},
             {"worse", share(fates_.worse)},
@@ -170,8 +179,7 @@ void WholeOptions::declare(OptionTable& table) {
 
 std::unique_ptr<Learner> make_whole_learner(const Task& task, const WholeOptions& options,
                                             const Path& start_from, Workers& workers) {
-  const Bytes start = start_from.empty() ? assemble(kRowHash[0].second)
-                                         : load_start_program(start_from, task.schema);
+  const Bytes start = start_program(task, start_from).value_or(assemble(kRowHash[0].second));
   return std::make_unique<WholeLearner>(task, options, start, workers);
 }
 

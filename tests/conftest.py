@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 BINARY = Path(os.environ.get("RATOON", ROOT / "build/bin/ratoon"))
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 

@@ -1,0 +1,166 @@
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/tuple.h>
+
+#include "bindings.h"
+#include "ratoon/data/array.h"
+#include "ratoon/data/cell_text.h"
+#include "ratoon/data/column_kinds.h"
+#include "ratoon/export/export.h"
+#include "ratoon/language/decompiler.h"
+#include "ratoon/run/recipe.h"
+#include "ratoon/run/train.h"
+
+namespace ratoon {
+namespace {
+
+using AnyArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+// Its name, "numbers", "dates", "texts" or "categories", its cells, and for the last two its texts.
+using GivenColumn = std::tuple<std::string, std::string, AnyArray, std::vector<std::string>>;
+using Threads = std::optional<size_t>;
+
+Numbers numbers_of(const AnyArray& array) {
+  const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
+  using enum nb::dlpack::dtype_code;
+  const Element element{code == Float ? 'f' : code == UInt ? 'u' : 'i', array.itemsize()};
+  if (!element.is_valid() || code == Complex || code == Bfloat)
+    throw InputError("an array must hold real numbers of up to 64 bits");
+  return {std::make_shared<AnyArray>(array), static_cast<const uint8_t*>(array.data()),
+          static_cast<ptrdiff_t>(element.size), element};
+}
+
+Column column_of(const GivenColumn& given) {
+  const auto& [name, kind, cells, texts] = given;
+  return {.name = name,
+          .kind = kind == "dates"     ? ColumnKind::kDate
+                  : kind == "numbers" ? ColumnKind::kNumber
+                                      : ColumnKind::kText,
+          .cells = numbers_of(cells),
+          .texts = texts};
+}
+
+Dataset array_data(const AnyArray& array) {
+  Dataset data =
+      examples_in({Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()), numbers_of(array)});
+  data.name = "X";
+  return data;
+}
+
+// Texts are read as a CSV file's would be, unless they are said to be categories.
+Dataset frame_data(const std::vector<GivenColumn>& columns, bool has_names,
+                   const Keywords& reading) {
+  ReadOptions options;
+  OptionTable table;
+  options.declare(table);
+  table.set_all(reading);
+  Dataset data;
+  data.name = "X";
+  data.missing_words = options.missing;
+  data.table = {std::get<AnyArray>(columns.at(0)).size(), {}, has_names};
+  for (const GivenColumn& column : columns) data.table.columns.push_back(column_of(column));
+  data.table.settle_names();
+  settle_kinds(data.table, options, Decimal::kPoint);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (std::get<1>(columns[i]) == "categories") data.table.columns[i].kind = ColumnKind::kText;
+  }
+  return data;
+}
+
+// A named target becomes a column, so that the command line finds it in a file.
+void set_target(Dataset& data, const GivenColumn& given) {
+  const Column& target = data.target.emplace(column_of(given));
+  const bool would_be_lost = std::ranges::any_of(
+      target.texts, [&](const auto& text) { return means_missing(text, data.missing_words); });
+  if (!data.table.has_names || target.name.empty() || would_be_lost) return;
+  data.target_column = data.table.columns.size();
+  data.table.columns.push_back(target);
+  data.table.settle_names();
+}
+
+nb::tuple fit(const Dataset& data, const Keywords& keywords, const std::optional<Path>& recipe,
+              Threads threads, std::shared_ptr<Model> start, nb::object callback) {
+  TrainOptions options;
+  OptionTable table;
+  options.declare(table);
+  if (recipe) apply_recipe(*recipe, table);
+  table.set_all(keywords);
+  Spectator spectator(std::move(callback));
+  std::optional<Task> task;
+  std::shared_ptr<Model> model;
+  {
+    const nb::gil_scoped_release without_gil;
+    Workers workers(threads);
+    task = make_task(data, nullptr, options, workers, std::move(start));
+    model = std::make_shared<Model>(train(*task, options, workers, spectator.hooks()).model);
+  }
+  return nb::make_tuple(model, spectator.history(), task->notes, spectator.error());
+}
+
+Answers answers_to(const Model& model, const Dataset& data, Scores scores, Threads threads) {
+  const nb::gil_scoped_release without_gil;
+  Workers workers(threads);
+  return model.answer(inputs_of(model.schema, data, workers).inputs, scores, workers);
+}
+
+void export_to(const Model& model, const Path& path, const Keywords& keywords) {
+  ExportOptions options;
+  OptionTable table;
+  options.declare(table);
+  table.set_all(keywords);
+  export_model(model, "the model", options, path);
+}
+
+}  // namespace
+
+void bind_models(nb::module_& module) {
+  nb::class_<Dataset>(module, "Dataset")
+      .def_static("of_array", &array_data)
+      .def_static("of_frame", &frame_data)
+      .def("set_target", &set_target);
+
+  nb::class_<Model>(module, "Model")
+      .def_prop_ro("kind",
+                   [](const Model& m) {
+                     return std::visit([](const auto& kind) { return std::string(kind.kKind); },
+                                       m.evolved);
+                   })
+      .def_prop_ro("classes", [](const Model& m) { return m.schema.classes; })
+      .def_ro("settings", &Model::settings)
+      .def_prop_ro("bytecode",
+                   [](const Model& m) { return to_python(bytecode_of(m, "the model")); })
+      .def("decompile",
+           [](const Model& m) {
+             return decompile(bytecode_of(m, "the model"),
+                              {m.schema.shape, m.schema.input_names(), m.schema.classes});
+           })
+      .def("to_bytes", [](const Model& m) { return to_python(serialize(m)); })
+      .def("export", &export_to)
+      .def("picks",
+           [](const Model& m, const Dataset& data, Threads threads) {
+             std::vector<int32_t> picks;
+             for (const std::optional<uint8_t> pick :
+                  answers_to(m, data, Scores::kOmit, threads).picks)
+               picks.push_back(pick ? *pick : -1);
+             return to_numpy(std::move(picks));
+           })
+      .def(
+          "numbers",
+          [](const Model& m, const Dataset& data, Threads threads) {
+            const Answers answers = answers_to(m, data, Scores::kInclude, threads);
+            return to_numpy(m.schema.is_regression() ? m.values(answers)
+                                                     : m.calibration.probabilities(answers.scores),
+                            m.schema.classes.size());
+          },
+          "A regression's values, or a classifier's probabilities.");
+
+  module.def("fit", &fit, nb::arg("data"), nb::arg("options"), nb::arg("recipe").none(),
+             nb::arg("threads").none(), nb::arg("start").none(), nb::arg("callback").none());
+  module.def("parse_saved", [](const nb::bytes& bytes, const std::string& name) {
+    return std::visit([](auto&& kind) { return nb::cast(std::forward<decltype(kind)>(kind)); },
+                      parse_saved(view_of(bytes), name));
+  });
+  module.def("write_file",
+             [](const Path& path, const nb::bytes& bytes) { write_file(path, view_of(bytes)); });
+}
+
+}  // namespace ratoon

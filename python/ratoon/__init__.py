@@ -1,0 +1,55 @@
+"""Machine learning by evolution: estimators, optimizers for any objective, and programs."""
+
+import importlib
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import ratoon._core as _core
+from ratoon._core import InputError, __version__
+from ratoon.programs import Function, Program, evolve_program, synthesize
+from ratoon.search import CMA, ES, GA, Result, Search, maximize, minimize
+
+if TYPE_CHECKING:
+    from ratoon.estimators import (
+        NetworkClassifier,
+        NetworkRegressor,
+        ProgramClassifier,
+        ProgramRegressor,
+    )
+
+__all__ = [
+    "CMA",
+    "ES",
+    "GA",
+    "Function",
+    "InputError",
+    "NetworkClassifier",
+    "NetworkRegressor",
+    "Program",
+    "ProgramClassifier",
+    "ProgramRegressor",
+    "Result",
+    "Search",
+    "__version__",
+    "evolve_program",
+    "load",
+    "maximize",
+    "minimize",
+    "synthesize",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators come on first use, since scikit-learn takes a second to import."""
+    if name not in __all__:
+        raise AttributeError(f"module 'ratoon' has no attribute {name!r}")
+    return getattr(importlib.import_module("ratoon.estimators"), name)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Opens a model file from Python or the command line, as a fitted estimator or a Function."""
+    saved = _core.parse_saved(Path(path).read_bytes(), os.fspath(path))
+    if isinstance(saved, _core.Function):
+        return Function(saved)
+    return importlib.import_module("ratoon.estimators").estimator_of(saved)

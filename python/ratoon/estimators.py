@@ -1,0 +1,271 @@
+"""Programs and networks as scikit-learn estimators."""
+
+import contextlib
+import copyreg
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import ratoon._core as _core
+from ratoon._frames import Column, columns_of, has_names, is_frame
+from ratoon._options import as_options, thread_count
+
+Callback = Callable[[dict[str, float]], bool | None]
+PathLike = str | os.PathLike[str]
+
+READING_OPTIONS = ("decimal", "dates", "missing")
+
+
+def _model_from(content: bytes) -> Any:
+    return _core.parse_saved(content, "the pickle")
+
+
+copyreg.pickle(_core.Model, lambda model: (_model_from, (model.to_bytes(),)))
+
+
+class _Evolved(BaseEstimator):
+    """Parameters
+    ----------
+    time, generations : the budget, in seconds or generations. With neither, fitting stops when
+        held-out rows stop improving.
+    random_state : equal integers give equal models, unless `time` ends the search.
+    n_jobs : threads. By default, all cores. They have no effect on the model.
+    warm_start : whether `fit` goes on from the model that it last made.
+    callback : called with a dictionary of figures at each validation. A true result ends the search.
+    options : any further options of `ratoon train`, such as `{"metric": "f1"}`.
+
+    Attributes
+    ----------
+    history_ : a dictionary of arrays, with an entry for each generation.
+    notes_ : what was made of the data, as lines of text.
+    """
+
+    _kind: ClassVar[str]
+    random_state: Any
+    n_jobs: int | None
+    warm_start: bool
+    callback: Callback | None
+    options: Mapping[str, Any] | None
+
+    def _keep(self, parameters: dict[str, Any]) -> None:
+        vars(self).update((name, parameters[name]) for name in self._get_param_names())
+
+    def _dataset(self, X: Any, reset: bool) -> Any:
+        if is_frame(X):
+            if reset or not has_names(X):
+                validate_data(self, X, reset=reset, skip_check_array=True)
+            reading = {name: (self.options or {}).get(name) for name in READING_OPTIONS}
+            return _core.Dataset.of_frame(columns_of(X), has_names(X), as_options(reading))
+        X = validate_data(self, X, reset=reset, order="C", allow_nd=True, ensure_all_finite=False)
+        return _core.Dataset.of_array(X.astype(X.dtype.newbyteorder("="), copy=False))
+
+    def _options(self) -> dict[str, Any]:
+        parameters = self.get_params(deep=False)
+        for name in ["random_state", "n_jobs", "warm_start", "callback", "options"]:
+            del parameters[name]
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31)
+        further = {k: v for k, v in (self.options or {}).items() if k not in READING_OPTIONS}
+        return {"kind": self._kind, "seed": seed, **parameters, **further}
+
+    def _target(self, name: str, y: NDArray[Any], is_warm: bool) -> Column:
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """X is a frame, or an array with an example in each row; pictures may keep their shape.
+
+        After Ctrl-C or an exception in the callback, the best model so far is kept.
+        """
+        if y is None:
+            raise ValueError("fit requires y to be passed, but the target y is None")
+        start = getattr(self, "_model", None) if self.warm_start else None
+        data = self._dataset(X, reset=start is None)
+        name = getattr(y, "name", None)
+        values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
+        check_consistent_length(X, values)
+        if len(values) == 1:
+            raise ValueError("1 sample is too few to learn from")
+        data.set_target(self._target(name if isinstance(name, str) else "", values, bool(start)))
+        options = self._options()
+        recipe = options.pop("recipe", None)
+        self._model, self.history_, self.notes_, error = _core.fit(
+            data, as_options(options), recipe, thread_count(self.n_jobs), start, self.callback
+        )
+        if error is not None:
+            raise error
+        return self
+
+    def _ask(self, question: str, X: ArrayLike) -> Any:
+        check_is_fitted(self)
+        data = self._dataset(X, reset=False)
+        return getattr(self._model, question)(data, thread_count(self.n_jobs))
+
+    def save(self, path: PathLike) -> None:
+        """Writes a model file, which `ratoon.load` and the command line open."""
+        check_is_fitted(self)
+        _core.write_file(path, self._model.to_bytes())
+
+    def export(self, path: PathLike, format: str = "c", **options: Any) -> None:
+        """Writes "c", "onnx" or "bytecode", with the options of `ratoon export`."""
+        check_is_fitted(self)
+        self._model.export(path, as_options({"format": format, **options}))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags
+
+
+class _Classifier(ClassifierMixin, _Evolved):
+    def _target(self, name: str, y: NDArray[Any], is_warm: bool) -> Column:
+        check_classification_targets(y)
+        classes, codes = np.unique(y, return_inverse=True)
+        labels = [str(label) for label in classes]
+        if not is_warm:
+            if len(classes) == 1:
+                raise ValueError("y has only 1 class, and learning needs at least 2")
+            self.classes_, self._labels = classes, labels
+        return name, "categories", codes, labels
+
+    def _places(self) -> NDArray[np.intp]:
+        """Where each of the model's classes stands in `classes_`."""
+        return np.array([self._labels.index(label) for label in self._model.classes])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        picks = self._ask("picks", X)
+        if (picks < 0).any():
+            raise RuntimeError(f"the program gives no class for row {np.argmin(picks)}")
+        return self.classes_[self._places()[picks]]
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """A column for each of `classes_`, calibrated on the held-out rows."""
+        chances = self._ask("numbers", X)
+        ordered = np.zeros((len(chances), len(self.classes_)))
+        ordered[:, self._places()] = chances
+        return ordered
+
+
+class _Regressor(RegressorMixin, _Evolved):
+    def _options(self) -> dict[str, Any]:
+        return {**super()._options(), "regress": True}
+
+    def _target(self, name: str, y: NDArray[Any], is_warm: bool) -> Column:
+        return name, "numbers", np.ascontiguousarray(y, float), []
+
+    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
+        return self._ask("numbers", X)
+
+
+class _Program(_Evolved):
+    _kind = "program"
+
+    def __init__(
+        self,
+        *,
+        time: float | None = None,
+        generations: int | None = None,
+        max_bytes: int | None = None,
+        max_steps: int | None = None,
+        size_price: float | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        warm_start: bool = False,
+        callback: Callback | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    @property
+    def bytecode_(self) -> bytes:
+        check_is_fitted(self)
+        return self._model.bytecode
+
+    def decompile(self) -> str:
+        """The program as pseudo-code, over column names or pixel coordinates."""
+        check_is_fitted(self)
+        return self._model.decompile()
+
+
+class _Network(_Evolved):
+    _kind = "network"
+
+    def __init__(
+        self,
+        *,
+        time: float | None = None,
+        generations: int | None = None,
+        hidden: int | Sequence[int] = 32,
+        activation: str = "relu",
+        optimizer: str = "es",
+        population: int | None = None,
+        batch: int | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        warm_start: bool = False,
+        callback: Callback | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+_PROGRAM_DOC = f"""by blind mutation and selection.
+
+    `max_bytes`, `max_steps` and `size_price` keep it small and quick.
+
+    {_Evolved.__doc__}"""
+_NETWORK_DOC = f"""by an evolution strategy or a GA.
+
+    `hidden` gives the units of each hidden layer, and `optimizer` is "es" or "ga".
+
+    {_Evolved.__doc__}"""
+
+
+class ProgramClassifier(_Classifier, _Program):
+    __doc__ = f"An integer-only program that picks a class, evolved {_PROGRAM_DOC}"
+
+
+class ProgramRegressor(_Regressor, _Program):
+    __doc__ = f"An integer-only program that predicts a number, evolved {_PROGRAM_DOC}"
+
+
+class NetworkClassifier(_Classifier, _Network):
+    __doc__ = f"A neural network that picks a class, evolved {_NETWORK_DOC}"
+
+
+class NetworkRegressor(_Regressor, _Network):
+    __doc__ = f"A neural network that predicts a number, evolved {_NETWORK_DOC}"
+
+
+def _typed(labels: list[str]) -> NDArray[Any]:
+    """Labels are stored as text. Those that are numbers or truths as Python prints them come back so."""
+    for kind in (int, float, "True".__eq__):
+        with contextlib.suppress(ValueError):
+            if [str(kind(label)) for label in labels] == labels:
+                return np.array([kind(label) for label in labels])
+    return np.array(labels)
+
+
+def estimator_of(model: Any) -> _Evolved:
+    """A fitted estimator around a model from a file."""
+    estimator: _Evolved
+    if model.kind == "program":
+        estimator = ProgramClassifier() if model.classes else ProgramRegressor()
+    else:
+        estimator = NetworkClassifier() if model.classes else NetworkRegressor()
+        hidden = [int(size) for size in model.settings["hidden"].split(",") if size != "none"]
+        estimator.set_params(hidden=hidden, activation=model.settings["activation"])
+    estimator._model = model
+    if isinstance(estimator, _Classifier):
+        estimator.classes_, estimator._labels = _typed(model.classes), model.classes
+    return estimator

@@ -1,0 +1,145 @@
+#include "ratoon/run/checkpoint.h"
+
+#include <zlib.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
+
+#include "ratoon/base/archive.h"
+#include "ratoon/data/dataset.h"
+
+namespace ratoon {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// docs/formats.md describes the file.
+constexpr std::string_view kFormat = "ratoon-checkpoint";
+constexpr std::string_view kFormatVersion = "1";
+
+constexpr Seconds kShortestGap{3};
+// Saving then takes a hundredth of the run's time.
+constexpr double kGapOverCost = 100;
+
+Path finished_mark(const Path& checkpoint) { return checkpoint.parent_path() / "finished"; }
+
+bool is_there(const Path& path) {
+  std::error_code unreadable;
+  return exists(path, unreadable);
+}
+
+void check_same_run(RunIdentity before, RunIdentity now) {
+  for (const char* budget : {"generations", "evaluations"}) {
+    size_t was = 0, is = 0;
+    if (!parse_value(before[budget], was) || !parse_value(now[budget], is) || is >= was)
+      now[budget] = before[budget];
+  }
+  std::set<std::string> names;
+  for (const RunIdentity* identity : {&before, &now}) {
+    for (const auto& [name, value] : *identity) names.insert(name);
+  }
+  std::vector<std::string> settings, data;
+  const auto said = [](const std::string& value) { return value.empty() ? "unset" : value; };
+  for (const std::string& name : names) {
+    if (before[name] == now[name]) continue;
+    // Only the names of fingerprints have spaces.
+    if (name.find(' ') < name.size()) {
+      data.push_back(fmt::format("the {} differ", name));
+    } else {
+      settings.push_back(
+          fmt::format("{} was {} and is now {}", name, said(before[name]), said(now[name])));
+    }
+  }
+  if (!settings.empty() || !data.empty()) {
+    throw InputError("it is of another run: {}",
+                     fmt::join(settings.empty() ? data : settings, "; "));
+  }
+}
+
+Bytes resumable_state(ByteView file, const RunIdentity& identity) try {
+  const Archive archive = Archive::parse(file);
+  if (archive.text("format") != kFormat)
+    throw InputError("a {}, not a checkpoint", archive.text("format"));
+  if (const auto& version = archive.text("format_version"); version != kFormatVersion) {
+    throw InputError("its format is version {}, and this Ratoon reads version {}; upgrade Ratoon",
+                     version, kFormatVersion);
+  }
+  check_same_run(nlohmann::json::parse(archive.text("identity")), identity);
+  return archive.array<uint8_t>("state");
+} catch (const nlohmann::json::exception& error) {
+  throw InputError("damaged: {}", error.what());
+}
+
+}  // namespace
+
+void CheckpointOptions::declare(OptionTable& table) {
+  table.add("resume", resume, "Go on from the checkpoint in MODEL.run, or start if there is none.");
+  table.add("restart", restart,
+            "Start afresh even if that replaces an unfinished run's checkpoint.");
+  table.add("checkpoint-every", interval,
+            "By default every 3 s, or less often if that takes over 1% of the time.");
+}
+
+Checkpoint::Checkpoint(Path path, RunIdentity identity, const CheckpointOptions& options)
+    : path_(std::move(path)),
+      identity_(std::move(identity)),
+      interval_(options.interval),
+      last_(Clock::now()),
+      gap_(interval_.value_or(kShortestGap)) {
+  if (options.resume && options.restart) throw InputError("give --resume or --restart, not both");
+  if (!is_there(path_) || options.restart) return;
+  if (options.resume) {
+    const Bytes file = read_file(path_, SIZE_MAX);
+    resumed_ = naming_faults(path_, [&] { return resumable_state(file, identity_); });
+  } else if (!is_there(finished_mark(path_))) {
+    throw InputError(
+        "{}: this is an unfinished run's checkpoint; add --resume to go on with it, or --restart "
+        "to replace it",
+        path_.string());
+  }
+}
+
+bool Checkpoint::begin(const Transfer& transfer) {
+  const Bytes saved = std::exchange(resumed_, {});
+  State state(saved);
+  std::error_code ignored;
+  saved.empty() ? void(remove(path_, ignored)) : naming_faults(path_, [&] { transfer(state); });
+  remove(finished_mark(path_), ignored);
+  return !saved.empty();
+}
+
+void Checkpoint::offer(const Transfer& transfer) {
+  if (Clock::now() - last_ >= gap_) save(transfer);
+}
+
+void Checkpoint::save(const Transfer& transfer) {
+  const Clock::time_point start = Clock::now();
+  if (before_saving) before_saving();
+  try {
+    Archive archive;
+    archive.set_text("format", std::string(kFormat));
+    archive.set_text("format_version", std::string(kFormatVersion));
+    archive.set_text("identity", nlohmann::json(identity_).dump());
+    {
+      State state;
+      transfer(state);
+      archive.set_array<uint8_t>("state", state.saved());
+    }
+    write_file(path_, archive.serialize());
+    failure_.clear();
+  } catch (const std::exception& error) {
+    failure_ = error.what();
+  }
+  last_ = Clock::now();
+  gap_ = interval_.value_or(std::max(kShortestGap, kGapOverCost * Seconds(last_ - start)));
+}
+
+void Checkpoint::mark_finished() { const std::ofstream mark(finished_mark(path_)); }
+
+void Fingerprint::add(ByteView bytes) {
+  if (!bytes.empty()) crc_ = crc32_z(crc_, bytes.data(), bytes.size());
+}
+
+}  // namespace ratoon

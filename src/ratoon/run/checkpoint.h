@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+
+#include "ratoon/base/files.h"
+#include "ratoon/base/options.h"
+#include "ratoon/base/state.h"
+
+namespace ratoon {
+
+// What makes two runs the same run, by name: its settings, and a fingerprint of each set of data.
+using RunIdentity = std::map<std::string, std::string>;
+
+struct CheckpointOptions {
+  bool resume = false, restart = false;
+  std::optional<Seconds> interval{};
+
+  void declare(OptionTable& table);
+};
+
+// The file from which a run can go on.
+class Checkpoint {
+ public:
+  using Transfer = std::function<void(State&)>;
+
+  // Throws InputError if this run would replace an unfinished one, or is to resume another.
+  Checkpoint(Path path, RunIdentity identity, const CheckpointOptions& options);
+
+  // Loads the state if the run resumes, and says whether it does. Otherwise drops any older one.
+  bool begin(const Transfer& transfer);
+
+  // Saves if it is time to. A failure ends no run, and leaves the last good checkpoint.
+  void offer(const Transfer& transfer);
+  void save(const Transfer& transfer);
+  // Once the model is safe. A new run may then replace the checkpoint.
+  void mark_finished();
+
+  // Why the last attempt to save failed, or nothing.
+  const std::string& failure() const { return failure_; }
+  std::function<void()> before_saving;
+
+ private:
+  Path path_;
+  RunIdentity identity_;
+  std::optional<Seconds> interval_;
+  Bytes resumed_;
+  std::chrono::steady_clock::time_point last_;
+  Seconds gap_;
+  std::string failure_;
+};
+
+// Of any number of pieces of data.
+class Fingerprint {
+ public:
+  void add(ByteView bytes);
+  template <class T>
+  void add_values(const std::vector<T>& values) {
+    add({reinterpret_cast<const uint8_t*>(values.data()), values.size() * sizeof(T)});
+  }
+  std::string text() const { return fmt::format("{:08x}", crc_); }
+
+ private:
+  unsigned long crc_ = 0;
+};
+
+}  // namespace ratoon

@@ -1,0 +1,127 @@
+#include "ratoon/run/job.h"
+
+#include "ratoon/model/evaluation.h"
+#include "ratoon/run/run_folder.h"
+
+namespace ratoon {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string fingerprint_of(const Examples& examples) {
+  Fingerprint print;
+  for (size_t i = 0; i < examples.size(); ++i) print.add({examples.inputs[i], examples.width});
+  print.add(examples.labels);
+  print.add_values(examples.targets);
+  return print.text();
+}
+
+// What surrounds any search. A model that goes to a device or a pipe has no folder.
+class Frame {
+ public:
+  Frame(const Job& job, RunIdentity identity, Workers& workers) : job_(job) {
+    if (!is_device_or_pipe(job.output))
+      hooks.checkpoint =
+          &folder.emplace(job.output, std::move(identity), job.checkpoints).checkpoint();
+    hooks.observe = [this, &workers](const Progress& progress, const Learner& learner) {
+      if (folder) folder->record(progress, learner, workers);
+      return job_.observe(progress, learner);
+    };
+  }
+
+  JobResult save(ByteView model, const Progress& progress, Ending ending) {
+    write_file(job_.output, model);
+    return {progress,
+            ending,
+            model.size(),
+            {{"generations", progress.generations},
+             {"evaluations", progress.evaluations},
+             {"invalid_losses", progress.invalid_losses},
+             {"seconds", progress.elapsed.count()},
+             {"ranks", 1},
+             {"stopped", describe(ending)}},
+            folder ? folder->checkpoint().failure() : ""};
+  }
+
+  JobResult close(JobResult result) {
+    if (folder) folder->close(result.ending, result.summary.dump() + '\n');
+    return result;
+  }
+
+  std::optional<RunFolder> folder;
+  Hooks hooks;
+
+ private:
+  const Job& job_;
+};
+
+}  // namespace
+
+void Job::declare(OptionTable& table) {
+  table.add(
+      "output", output,
+      "Where to save the model. Required. Its history and checkpoint go in the folder MODEL.run.");
+  checkpoints.declare(table);
+}
+
+JobResult run_training(const Job& job, const TrainingData& data, const TrainOptions& options,
+                       Workers& workers) {
+  const Task& task = data.task;
+  RunIdentity identity = stored_settings(options);
+  identity["training examples"] = fingerprint_of(task.training);
+  identity["validation examples"] = fingerprint_of(task.validation);
+  Fingerprint schema;
+  schema.add(bytes_of(nlohmann::json(task.schema).dump()));
+  identity["columns or classes"] = schema.text();
+
+  Frame frame(job, identity, workers);
+  if (frame.folder) frame.folder->score_members_on(data.member_test, task.schema.classes.size());
+  const Trained trained = train(task, options, workers, frame.hooks);
+  JobResult result = frame.save(serialize(trained.model), trained.progress, trained.ending);
+  if (trained.ending == Ending::kInterrupted) return frame.close(std::move(result));
+
+  Json& summary = result.summary;
+  for (const auto& [name, value] : trained.figures) summary["figures"][std::string(name)] = value;
+  if (task.holds_out) {
+    summary["validation"] = evaluate(trained.model, {task.held_out}, workers);
+    summary["validation"]["loss"] = trained.progress.best.loss;
+  } else {
+    summary["training"] = evaluate(trained.model, {task.held_out}, workers);
+  }
+  if (data.member_test.size() > 0)
+    summary["member_test"] = evaluate(trained.model, {data.member_test}, workers);
+  if (data.test) summary["test"] = evaluate(trained.model, *data.test, workers);
+  return frame.close(std::move(result));
+}
+
+JobResult run_synthesis(const Job& job, const Cases& cases, const std::optional<Cases>& test,
+                        const SynthOptions& options, Workers& workers) {
+  RunIdentity identity = stored_settings(options);
+  State bytes;
+  for (Case given : cases.all) bytes(given.inputs, given.outputs);
+  Fingerprint print;
+  print.add(bytes.saved());
+  print.add(bytes_of(describe(cases.signature)));
+  identity["training cases"] = print.text();
+
+  Frame frame(job, identity, workers);
+  const auto [function, progress, ending] = synthesize(cases, options, workers, frame.hooks);
+  JobResult result = frame.save(serialize(function), progress, ending);
+  result.summary["training"] = exactness(function, cases, workers);
+  if (test && ending != Ending::kInterrupted)
+    result.summary["test"] = exactness(function, *test, workers);
+  return frame.close(std::move(result));
+}
+
+Json exactness(const Function& function, const Cases& cases, Workers& workers) {
+  constexpr size_t kMostLines = 10;
+  std::vector<size_t> lines = function.failures(cases, workers);
+  const size_t count = cases.all.size(), failures = lines.size();
+  lines.resize(std::min(failures, kMostLines));
+  return {{"examples", count},
+          {"accuracy", static_cast<double>(count - failures) / static_cast<double>(count)},
+          {"failures", failures},
+          {"lines", lines}};
+}
+
+}  // namespace ratoon

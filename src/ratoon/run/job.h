@@ -1,0 +1,36 @@
+#pragma once
+
+// A whole run, from loaded data to a saved model and its run folder.
+
+#include <nlohmann/json.hpp>
+
+#include "ratoon/run/synthesize.h"
+#include "ratoon/run/training_files.h"
+
+namespace ratoon {
+
+struct Job {
+  Path output;
+  CheckpointOptions checkpoints;
+  Observer observe;
+
+  void declare(OptionTable& table);
+};
+
+struct JobResult {
+  Progress progress;
+  Ending ending;
+  size_t model_bytes;
+  nlohmann::ordered_json summary;  // What --json prints.
+  std::string checkpoint_failure;
+};
+
+JobResult run_training(const Job& job, const TrainingData& data, const TrainOptions& options,
+                       Workers& workers);
+JobResult run_synthesis(const Job& job, const Cases& cases, const std::optional<Cases>& test,
+                        const SynthOptions& options, Workers& workers);
+
+// The keys "examples", "accuracy", "failures", and "lines" with the first few that fail.
+nlohmann::ordered_json exactness(const Function& function, const Cases& cases, Workers& workers);
+
+}  // namespace ratoon

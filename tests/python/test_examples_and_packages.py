@@ -1,0 +1,76 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import BINARY, ROOT
+
+BUILD = BINARY.parents[1]
+pytestmark = pytest.mark.slow
+
+
+def output(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def example(name, python=sys.executable):
+    return output(
+        python, ROOT / "examples" / name, env=os.environ | {"PYTHONPATH": BUILD / "python"}
+    )
+
+
+def test_the_policies_solve_their_tasks():
+    results = re.findall(r": (\S+) over 100 new episodes; (\S+) solves", example("control.py"))
+    assert len(results) == 2 and all(float(reward) >= float(goal) for reward, goal in results)
+
+
+def test_a_torch_module_gains_f1():
+    # Debian's PyTorch is a tenth the size of PyPI's.
+    before, after = re.findall(r"\d\.\d+", example("tune_torch.py", "/usr/bin/python3"))
+    assert float(after) > max(0.4, float(before) + 0.2)
+
+
+def test_a_table_classifier_runs_in_c():
+    said = example("table_to_c.py")
+    assert "C agrees with Python: True" in said and float(re.search(r"in C: (\S+)", said)[1]) > 0.85
+
+
+def test_an_outside_project_builds_on_the_deb(tmp_path, data):
+    output("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    (package,) = tmp_path.glob("ratoon_*.deb")
+    assert "libtbb" in output("dpkg-deb", "--field", package, "Depends")
+    output("dpkg-deb", "--extract", package, tmp_path / "root")
+    prefix = tmp_path / "root/usr"
+    assert output(prefix / "bin/ratoon", "--version").startswith("ratoon ")
+    source = prefix / "share/ratoon/examples/library"
+    output("cmake", "-S", source, "-B", tmp_path / "b", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output("cmake", "--build", tmp_path / "b")
+    assert float(output(tmp_path / "b/classify", data)) > 0.9
+
+
+def test_the_repaired_wheel_brings_its_own_libraries(tmp_path):
+    tools = Path(sys.executable).parent
+    environment = os.environ | {"PATH": f"{tools}:{os.environ['PATH']}"}
+    # Without optimisation it builds in half the time.
+    settings = ["-C", f"build-dir={BUILD}/wheel", "-C", "cmake.build-type=None"]
+    build = [tools / "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, ROOT]
+    output(*build, *(word.replace("-C", "--config-settings") for word in settings))
+    repair = [tools / "auditwheel", "repair", "-w", tmp_path / "repaired"]
+    output(*repair, *tmp_path.glob("*.whl"), env=environment)
+    place = tmp_path / "site"
+    output(tools / "pip", "install", "--no-deps", "--target", place, *tmp_path.glob("repaired/*"))
+
+    (module,) = place.glob("ratoon/_core*.so")
+    needed = re.findall(r"=> (\S+)", output("ldd", module))
+    system = {Path(path).name.split(".")[0] for path in needed if "ratoon.libs" not in path}
+    assert system <= {"libc", "libm", "libstdc++", "libgcc_s", "libz", "libatomic"}
+    assert (place / "ratoon/_core.pyi").exists() and (place / "ratoon/py.typed").exists()
+    environment["PYTHONPATH"] = str(place)
+    script = "import ratoon; print(ratoon.__file__, ratoon.minimize(lambda x: x @ x, [1, 1]).fun)"
+    path, value = output(sys.executable, "-c", script, env=environment, cwd=tmp_path).split()
+    assert path.startswith(str(place)) and float(value) < 1e-9
+    assert output(place / "bin/ratoon", "--version", env=environment).startswith("ratoon ")
