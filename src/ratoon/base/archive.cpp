@@ -27,7 +27,7 @@ std::string checksum(ByteView file) {
 // The members of a JSON object as text, each with a comma before it.
 std::string members(const Json& object) {
   const std::string text = object.dump();
-  return object.empty() ? "" : "," + text.substr(1, text.size() - 2);
+  return object.empty() ? "" : fmt::format(",{}", text.substr(1, text.size() - 2));
 }
 
 }  // namespace
