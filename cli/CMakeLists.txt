@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ratoon ${sources})
 target_compile_definitions(ratoon PRIVATE RATOON_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ratoon PRIVATE ratoon_report ratoon_export ratoon_language CLI11::CLI11)
+target_link_libraries(ratoon PRIVATE ratoon_cluster ratoon_report ratoon_export ratoon_language CLI11::CLI11)
 target_precompile_headers(ratoon PRIVATE ${ratoon_common_headers} <nlohmann/json.hpp>)
 target_compile_options(ratoon PRIVATE -O1)

@@ -4,6 +4,7 @@
 
 #include "ratoon/base/files.h"
 #include "ratoon/base/options.h"
+#include "ratoon/base/ranks.h"
 
 namespace ratoon {
 
@@ -32,7 +33,8 @@ class Command {
   const std::string name, summary, example;
   std::vector<Argument> arguments;
   OptionTable options;
-  bool takes_recipe = false;
+  bool takes_recipe = false, takes_ranks = false;
+  Ranks* ranks = &Ranks::alone();
 
  protected:
   Command(std::string command_name, std::string one_line, std::string example_arguments)

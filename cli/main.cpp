@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "ratoon/run/recipe.h"
+#include "team.h"
 
 namespace ratoon {
 namespace {
@@ -57,7 +58,7 @@ void add_command(CLI::App& app, Command& command, Call& call) {
   for (const Option& option : command.options.options()) add_flag(parser, option, call);
 }
 
-ExitStatus run(int argc, char** argv) {
+ExitStatus run(int argc, char** argv, Team& team) {
   Commands commands;
   add_train_command(commands);
   add_synth_command(commands);
@@ -88,15 +89,12 @@ ExitStatus run(int argc, char** argv) {
     std::fputs(app.help().c_str(), stderr);
     return kBadInput;
   }
+  if (call.command->takes_ranks) team.join();
+  call.command->ranks = &team.ranks();
   if (!call.recipe.empty()) apply_recipe(call.recipe, call.command->options);
   for (const auto& [name, text] : call.flags) call.command->options.set(name, text);
   call.command->options.check_conditions();
   return call.command->run();
-}
-
-ExitStatus fail(const char* message, ExitStatus status) {
-  std::fprintf(stderr, "ratoon: %s\n", message);
-  return status;
 }
 
 }  // namespace
@@ -105,8 +103,15 @@ ExitStatus fail(const char* message, ExitStatus status) {
 int main(int argc, char** argv) {
   using namespace ratoon;
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then reported like a full disk.
+  Team team;
+  const auto fail = [&](const char* message, ExitStatus status) {
+    team.fail(message, status);
+    return status;
+  };
   try {
-    return run(argc, argv);
+    const ExitStatus status = run(argc, argv, team);
+    team.succeed();
+    return status;
   } catch (const InputError& error) {
     return fail(error.what(), kBadInput);
   } catch (const std::bad_alloc&) {

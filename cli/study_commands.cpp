@@ -34,6 +34,7 @@ class Sweep final : public Command {
   Sweep()
       : Command("sweep", "Train over a grid or a random sample of options, and rank the results.",
                 "sweeps/elites.toml -o elites --data /usr/share/datasets/fashion-mnist") {
+    takes_ranks = true;
     arguments = {{"SWEEP", "A TOML file that says what to vary.", &plan_}};
     options.add(
         "output", output_,
@@ -46,16 +47,18 @@ class Sweep final : public Command {
   ExitStatus run() override {
     if (output_.empty()) throw InputError("name the folder to write with -o");
     const SweepPlan plan = read_sweep(plan_, data_);
-    Workers workers(threads_);
+    Workers workers(threads_, *ranks);
     catch_interruptions();
-    const Json sweep =
+    const std::optional<Json> result =
         run_sweep(plan, output_, workers,
                   {[] { return !is_interrupted(); },
                    [](const std::string& line) { fmt::print(stderr, "{}\n", line); }});
-    if (sweep.is_null()) {
+    if (!result) {
       fmt::print(stderr, "stopped (interrupted); to go on, run the same command\n");
       return kInterrupted;
     }
+    if (!ranks->leads()) return kSuccess;
+    const Json& sweep = *result;
     if (const Json& best = sweep["cells"][0]; best["models"].empty()) {
       throw InputError("every run failed; the first said: {}",
                        best["failures"][0].get<std::string>());

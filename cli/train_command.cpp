@@ -9,7 +9,7 @@ class Train final : public Command {
   Train()
       : Command("train", "Evolve a classifier or a regressor, and save it.",
                 "/usr/share/datasets/fashion-mnist -o fashion.model --time 30s") {
-    takes_recipe = true;
+    takes_recipe = takes_ranks = true;
     arguments = {{"DATA",
                   kDataHelp + std::string(" Where it has two parts, the train part is used."),
                   &files_.data}};
@@ -21,8 +21,8 @@ class Train final : public Command {
   }
 
   ExitStatus run() override {
-    check_output(job_.output, files_.paths());
-    Workers workers(threads_);
+    if (ranks->leads()) check_output(job_.output, files_.paths());
+    Workers workers(threads_, *ranks);
     const TrainingData data = files_.load(settings_, workers);
     for (const std::string& note : data.task.notes) fmt::print(stderr, "{}\n", note);
 

@@ -5,8 +5,8 @@ build_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libexif-dev lib
   libjs-chart.js libminizip-dev libpng-dev libprotozero-dev librandom123-dev libstb-dev libtbb-dev
   libtomlplusplus-dev libturbojpeg0-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev)
 data_packages=(dataset-fashion-mnist)
-test_packages=(gcc-arm-none-eabi graphviz libgmock-dev libgtest-dev python3-dev python3-venv
-  qemu-system-arm)
+test_packages=(gcc-arm-none-eabi graphviz libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin
+  python3-dev python3-venv qemu-system-arm)
 slow_test_packages=(chromium dpkg-dev file python3-numpy python3-torch)
 lint_packages=(clang-format-19 clang-tidy-19 git python3-venv)
 

@@ -2,17 +2,19 @@
 ratoon_layer(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json system::random123
   PRIVATE ratoon_simd system::utf8proc TBB::tbb ZLIB::ZLIB)
 
+ratoon_layer(cluster COLD PUBLIC ratoon_base)
 ratoon_layer(data PUBLIC ratoon_base
   PRIVATE system::exif system::minizip system::png system::stb system::turbojpeg ZLIB::ZLIB)
 ratoon_layer(machine PUBLIC ratoon_base PRIVATE ratoon_simd)
 ratoon_layer(network PUBLIC ratoon_base PRIVATE ratoon_simd)
 ratoon_layer(search PUBLIC ratoon_base PRIVATE ratoon_simd Eigen3::Eigen)
 
+ratoon_layer(device PUBLIC ratoon_network ratoon_search)
 ratoon_layer(language COLD PUBLIC ratoon_machine)
 ratoon_layer(model PUBLIC ratoon_data ratoon_machine ratoon_network)
 
 ratoon_layer(export COLD PUBLIC ratoon_model PRIVATE ratoon_language system::protozero)
-ratoon_layer(learn PUBLIC ratoon_model ratoon_search PRIVATE ratoon_language ratoon_simd)
+ratoon_layer(learn PUBLIC ratoon_model ratoon_search PRIVATE ratoon_device ratoon_language ratoon_simd)
 ratoon_embed(ratoon_learn row_hash.inc ${PROJECT_SOURCE_DIR}/programs/row_hash.rasm)
 
 ratoon_layer(run COLD PUBLIC ratoon_learn PRIVATE tomlplusplus::tomlplusplus ZLIB::ZLIB)

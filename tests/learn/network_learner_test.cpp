@@ -1,43 +1,15 @@
 #include <set>
 
+#include "learn/network_runs.h"
 #include "network/reference.h"
 #include "ratoon/model/evaluation.h"
-#include "ratoon/run/recipe.h"
-#include "ratoon/run/train.h"
-#include "support/support.h"
 
 namespace ratoon {
 namespace {
 
-TrainOptions options_from(const std::string& recipe) {
-  TrainOptions options;
-  OptionTable table;
-  options.declare(table);
-  apply_recipe_text("kind = 'network'\nhidden = 9\nbatch = 70\n", "test.toml", table);
-  std::string lines = recipe;
-  std::ranges::replace(lines, ';', '\n');
-  apply_recipe_text(lines, "test.toml", table);
-  table.check_conditions();
-  return options;
-}
-
-Trained train_on(const Dataset& data, const std::string& recipe, size_t threads = 1) {
-  const TrainOptions options = options_from(recipe);
-  Workers workers(threads);
-  return train(make_task(data, nullptr, options, workers), options, workers,
-               {[](const Progress&, const Learner&) { return true; }});
-}
-
-const NetworkModel& network_of(const Model& model) { return std::get<NetworkModel>(model.evolved); }
-
 double accuracy_on(const Dataset& data, const Model& model) {
   Workers workers(1);
   return evaluate(model, match(model.schema, data, workers), workers).confusion.accuracy();
-}
-
-const Dataset& patterns() {
-  static const Dataset data = pattern_images(300, 5, 4, 1);
-  return data;
 }
 
 class EveryMethod : public testing::TestWithParam<const char*> {};
@@ -46,8 +18,8 @@ INSTANTIATE_TEST_SUITE_P(
     Networks, EveryMethod,
     testing::Values("", "hidden = []", "hidden = [9, 7, 8]; activation = 'tanh'",
                     "activation = 'step'; learning-rate = 0.02", "activation = 'sign'",
-                    "weights = 'int8'", "weights = 'ternary'", "fitness = 'accuracy'",
-                    "fitness = 'f1'; population = 40",
+                    "weights = 'int8'", "weights = 'ternary'",
+                    "fitness = 'accuracy'; population = 40", "fitness = 'f1'; population = 40",
                     "perturbation = 'low-rank'; population = 20; hidden = [9, 8]",
                     "perturbation = 'full'; population = 20; weights = 'ternary'",
                     "optimizer = 'ga'; population = 20",

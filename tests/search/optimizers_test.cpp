@@ -279,7 +279,7 @@ TEST_F(GeneticSearch, SchedulesMoveTheIntensity) {
     options_.mutation_intensity = intensity;
     Genetic<double> search = make();
     run(search, sphere, budget);
-    return std::pair(search.mutation_intensity(), search.best_loss());
+    return std::pair(search.heredity().mutation_intensity(), search.best_loss());
   };
   EXPECT_EQ(after(MutationSchedule::kConstant, 1, 400).first, 1);
   EXPECT_NEAR(after(MutationSchedule::kAnnealed, 1, 400).first, 0.1, 1e-9);

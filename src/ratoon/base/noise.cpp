@@ -14,38 +14,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ratoon::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-using DU = hn::ScalableTag<uint32_t>;
-using DF = hn::ScalableTag<float>;
-
-// Wellons's triple32 hash of the positions, with half of the key added before each of two rounds.
-HWY_INLINE hn::Vec<DU> hash(uint64_t key, size_t first) {
-  const DU d;
-  auto x = hn::Iota(d, 0) + hn::Set(d, static_cast<uint32_t>(first + key));
-  x = (x ^ hn::ShiftRight<17>(x)) * hn::Set(d, 0xed5ad4bb);
-  x += hn::Set(d, static_cast<uint32_t>(key >> 32));
-  x = (x ^ hn::ShiftRight<11>(x)) * hn::Set(d, 0xac4c1b51);
-  x = (x ^ hn::ShiftRight<15>(x)) * hn::Set(d, 0x31848bab);
-  return x ^ hn::ShiftRight<14>(x);
-}
-
-// In [0, 1), from the upper 24 bits.
-HWY_INLINE hn::Vec<DF> uniform(hn::Vec<DU> bits) {
-  const DF d;
-  const auto whole = hn::BitCast(hn::RebindToSigned<DF>(), hn::ShiftRight<8>(bits));
-  return hn::ConvertTo(d, whole) * hn::Set(d, 0x1p-24F);
-}
-
-HWY_INLINE hn::Vec<DF> draw_vector(uint64_t key, Noise::Law law, size_t first) {
-  const DF d;
-  const auto bits = hash(key, first);
-  if (law == Noise::Law::kUniform) return uniform(bits);
-  const auto exponential = hn::Abs(hn::Log(d, hn::Set(d, 1) - uniform(bits)));
-  if (law == Noise::Law::kExponential) return exponential;
-  if (law == Noise::Law::kLaplace) return exponential ^ hn::BitCast(d, hn::ShiftLeft<31>(bits));
-  // The Box-Muller transform.
-  const auto angle = uniform(hash(~key, first)) * hn::Set(d, 2 * std::numbers::pi_v<float>);
-  return hn::Sqrt(exponential + exponential) * hn::Cos(d, angle);
-}
+#undef RATOON_FORMULA
+#define RATOON_FORMULA HWY_INLINE
+#include "ratoon/base/noise_formulas-inl.h"
 
 template <class D>
 HWY_INLINE void store_what_fits(hn::Vec<D> values, D d, std::span<hn::TFromD<D>> out) {

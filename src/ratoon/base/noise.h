@@ -20,6 +20,8 @@ class Noise {
   // Takes its key from the stream.
   explicit Noise(Random& random) : key_(random.bits()) { key_ = key_ << 32 | random.bits(); }
 
+  uint64_t key() const { return key_; }
+
   // These fill `out` with the numbers from position `first` on.
   void bits(size_t first, std::span<uint32_t> out) const;
   void draw(Law law, size_t first, std::span<float> out) const;

@@ -7,11 +7,18 @@
 
 #include <algorithm>
 #include <atomic>
+#include <thread>
 
 namespace ratoon {
 namespace {
 
 size_t core_count() { return tbb::info::default_concurrency(); }
+
+size_t usual_threads(const Ranks& ranks) {
+  if (ranks.neighbours() == 1) return core_count();
+  return std::clamp<size_t>(std::thread::hardware_concurrency() / ranks.neighbours(), 1,
+                            core_count());
+}
 
 }  // namespace
 
@@ -24,13 +31,14 @@ struct Workers::Arena {
   tbb::task_arena arena;
 };
 
-Workers::Workers(std::optional<size_t> threads)
-    : count_(threads ? *threads : core_count()),
+Workers::Workers(std::optional<size_t> threads, Ranks& ranks)
+    : ranks_(ranks),
+      count_(threads ? *threads : usual_threads(ranks)),
       arena_(count_ > 1 ? std::make_unique<Arena>(count_) : nullptr) {}
 
 Workers::~Workers() = default;
 
-void Workers::for_each(size_t items, const std::function<void(size_t, size_t)>& task) {
+void Workers::for_each(size_t items, const Task& task) {
   if (count_ == 1 || items <= 1) {
     for (size_t item = 0; item < items; ++item) task(item, 0);
     return;
@@ -41,6 +49,21 @@ void Workers::for_each(size_t items, const std::function<void(size_t, size_t)>& 
     for (size_t item = next++; item < items; item = next++) task(item, worker);
   };
   arena_->arena.execute([&] { tbb::parallel_for(size_t{0}, std::min(count_, items), work); });
+}
+
+void Workers::share_out(size_t items, const Task& task,
+                        const std::function<void(size_t, State&)>& result) {
+  const size_t step = ranks_.count(), own = ranks_.index();
+  if (step == 1) return for_each(items, task);
+  for_each((items + step - 1 - own) / step,
+           [&](size_t turn, size_t worker) { task(own + turn * step, worker); });
+  outbox_.clear();
+  for (size_t item = own; item < items; item += step) result(item, outbox_);
+  for (size_t rank = 0; const ByteView results : ranks_.gather(outbox_.saved())) {
+    State loaded(results);
+    for (size_t item = rank; rank != own && item < items; item += step) result(item, loaded);
+    ++rank;
+  }
 }
 
 }  // namespace ratoon

@@ -2,9 +2,9 @@
 
 #include <cstring>
 #include <optional>
+#include <string>
 
 #include "ratoon/base/bytes.h"
-#include "ratoon/base/error.h"
 
 namespace ratoon {
 
@@ -20,7 +20,9 @@ class State {
   explicit State(ByteView saved) : is_loading_(true), rest_(saved) {}
 
   bool is_loading() const { return is_loading_; }
-  const Bytes& saved() const { return saved_; }
+  ByteView saved() const { return bytes_of(saved_); }
+  // Starts saving afresh, in the same memory.
+  void clear() { saved_.clear(); }
 
   // Loading throws InputError if the bytes run out.
   template <class... Fields>
@@ -30,7 +32,7 @@ class State {
 
   // For a container whose size the settings fix.
   template <class Container>
-  void same_size(Container& items) {
+  void same_size(Container&& items) {
     size_t size = std::size(items);
     transfer(size);
     require(size == std::size(items));
@@ -38,17 +40,17 @@ class State {
   }
 
   static void require(bool fits) {
-    if (!fits) throw InputError("damaged: its state does not fit its settings");
+    if (!fits) refuse();
   }
 
  private:
+  [[noreturn]] static void refuse();
+
   template <class T>
   static constexpr bool kIsPlain = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
   void transfer_bytes(void* place, size_t size) {
-    if (!is_loading_)
-      return void(saved_.insert(saved_.end(), static_cast<uint8_t*>(place),
-                                static_cast<uint8_t*>(place) + size));
+    if (!is_loading_) return void(saved_.append(static_cast<const char*>(place), size));
     require(size <= rest_.size());
     if (size > 0) std::memcpy(place, rest_.data(), size);
     rest_ = rest_.subspan(size);
@@ -90,7 +92,7 @@ class State {
 
   bool is_loading_ = false;
   ByteView rest_;
-  Bytes saved_;
+  std::string saved_;
 };
 
 }  // namespace ratoon

@@ -13,6 +13,8 @@ size_t whole_blocks(size_t examples) {
   return divide_rounding_up(examples, kBlockExamples) * kBlockExamples;
 }
 
+}  // namespace
+
 double mean_f1(std::span<const int32_t> picks, std::span<const int32_t> labels) {
   std::array<uint32_t, 256> right{}, mentions{};
   int32_t last = 0;
@@ -30,8 +32,6 @@ double mean_f1(std::span<const int32_t> picks, std::span<const int32_t> labels) 
   }
   return sum / classes;
 }
-
-}  // namespace
 
 Verdicts::Verdicts(size_t examples)
     : count(examples), losses(whole_blocks(examples), 0), picks(losses.size(), 0) {}

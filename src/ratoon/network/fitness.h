@@ -10,6 +10,8 @@ namespace ratoon {
 // error takes the place of the cross-entropy.
 enum class Fitness { kCrossEntropy, kAccuracy, kF1 };
 
+double mean_f1(std::span<const int32_t> picks, std::span<const int32_t> labels);
+
 // What a network made of each example. The arrays are padded to whole blocks.
 struct Verdicts {
   explicit Verdicts(size_t examples);

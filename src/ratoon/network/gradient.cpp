@@ -37,6 +37,16 @@ void Gradient::record(size_t block, const Pass& pass) {
   }
 }
 
+void Gradient::transfer(size_t block, State& state) {
+  for (auto* layers : {&inputs_, &slopes_}) {
+    for (const std::span<float> rows : *layers) {
+      const size_t width = rows.size() / batch_.size();
+      state.same_size(
+          rows.subspan(block * kBlockExamples * width, batch_.examples_in(block) * width));
+    }
+  }
+}
+
 std::span<const float> Gradient::of(const WeightRows& part, Scratch& scratch) const {
   const Layer& layer = layers_[part.layer];
   const LeftMatrix inputs = part.layer == 0

@@ -20,6 +20,8 @@ class Gradient {
 
   // Threads may record different blocks at once.
   void record(size_t block, const Pass& pass);
+  // What was recorded of one block.
+  void transfer(size_t block, State& state);
 
   struct Scratch {
     Buffer<float> slopes;

@@ -5,13 +5,31 @@
 #include <cmath>
 
 namespace ratoon {
+namespace {
+
+// Examples come in random order, so the first few stand for all.
+auto sample_of(std::span<const uint8_t* const> inputs, size_t width) {
+  constexpr size_t kMostExamples = 2047, kMostBytes = size_t{1} << 24;
+  return inputs.first(std::min({inputs.size(), kMostExamples, 15 + kMostBytes / width}));
+}
+
+}  // namespace
 
 InputCoding InputCoding::plain(size_t width) { return {Bytes(width), 1.0F / 255}; }
 
+InputCoding InputCoding::standard(std::span<const uint8_t* const> inputs, size_t width) {
+  double count = 0, sum = 0, squares = 0;
+  for (const uint8_t* input : sample_of(inputs, width)) {
+    for (const double value : std::span(input, width))
+      ++count, sum += value, squares += value * value;
+  }
+  const double mean = sum / count, variance = squares / count - mean * mean;
+  return {Bytes(width, std::lround(mean)),
+          static_cast<float>(variance > 0 ? 1 / std::sqrt(variance) : 1)};
+}
+
 InputCoding InputCoding::centred(std::span<const uint8_t* const> inputs, size_t width) {
-  // Examples come in random order, so the first few stand for all.
-  constexpr size_t kMostExamples = 2047, kMostBytes = size_t{1} << 24;
-  inputs = inputs.first(std::min({inputs.size(), kMostExamples, 15 + kMostBytes / width}));
+  inputs = sample_of(inputs, width);
   InputCoding coding = plain(width);
   double squares = 0;
   for (size_t at = 0; at < width; ++at) {

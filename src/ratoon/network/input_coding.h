@@ -11,6 +11,8 @@ struct InputCoding {
 
   // Bytes over 255.
   static InputCoding plain(size_t width);
+  // One mean and one deviation for all positions, as image libraries normalise.
+  static InputCoding standard(std::span<const uint8_t* const> inputs, size_t width);
   // Each position's median is its zero. That centres dense data, and keeps a background of any
   // shade sparse. The scale gives examples one typical length whatever their width and range, so
   // the same step sizes suit all data.

@@ -3,15 +3,6 @@
 #include <cmath>
 
 namespace ratoon {
-namespace {
-
-constexpr size_t kReaches = 5;
-
-size_t sign_words(const Layer& layer) {
-  return divide_rounding_up(layer.outputs, Nudge::kUnitsPerWord) * kBlockExamples;
-}
-
-}  // namespace
 
 Pass::Pass(const Network& network)
     : layers_(network.layers()),
@@ -40,7 +31,7 @@ void Pass::begin(const LeftMatrix& examples, const float* weights) {
   project(examples, weights, layers_.front().outputs, first_sums_.data());
 }
 
-void Pass::finish(const float* weights, Nudge nudge, float last_factor) {
+void Pass::finish(const float* weights, Nudge nudge) {
   for (size_t i = 0; i < layers_.size(); ++i) {
     const Layer& layer = layers_[i];
     float* outputs = outputs_[i].data();
@@ -48,7 +39,6 @@ void Pass::finish(const float* weights, Nudge nudge, float last_factor) {
       multiply({weights + layer.offset, layer.outputs, layer.rows(), 1, layer.outputs},
                outputs_[i - 1].data(), kBlockExamples, outputs);
     }
-    if (i + 1 == layers_.size()) nudge.size *= last_factor;
     activate(layer, i == 0 ? first_sums_.data() : outputs, nudge, outputs);
     if (nudge.signs != nullptr) nudge.signs += sign_words(layer);
   }
@@ -93,13 +83,10 @@ size_t Pass::probe(const float* weights, const int32_t* labels, Probing probing,
   alignas(64) int32_t picks[kBlockExamples];
   size_t invalid = 0;
   for (size_t pair = 0; pair < probing.pairs; ++pair) {
-    // Right-or-wrong says nothing of a class that no nudge lifts to the top, and a class that has
-    // fallen behind would never come back. So some pairs nudge the scores much harder.
-    const float reach = probing.fitness == Fitness::kAccuracy ? 1U << (pair % kReaches) : 1;
     Noise(random).bits(0, signs_);
-    finish(weights, {signs_.data(), probing.sigma}, reach);
+    finish(weights, {signs_.data(), probing.sigma});
     judge(probing.fitness, labels, up, picks);
-    finish(weights, {signs_.data(), -probing.sigma}, reach);
+    finish(weights, {signs_.data(), -probing.sigma});
     judge(probing.fitness, labels, down, picks);
 
     uint32_t faults = 0;
@@ -111,7 +98,6 @@ size_t Pass::probe(const float* weights, const int32_t* labels, Probing probing,
     invalid += faults > 0 ? 2 : 0;
     Nudge credit{signs_.data(), 1 / (2 * probing.sigma * probing.pairs)};
     for (size_t i = 0; i < layers_.size(); ++i) {
-      if (i + 1 == layers_.size()) credit.size /= reach;
       credit_nudge(layers_[i], up, credit, slopes_[i].data());
       credit.signs += sign_words(layers_[i]);
     }

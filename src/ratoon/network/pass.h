@@ -19,7 +19,7 @@ class Pass {
   // A pass has two halves. The first fills first_sums(), and the second goes on from there.
   void begin(const LeftMatrix& examples, const float* weights);
   float* first_sums() { return first_sums_.data(); }
-  void finish(const float* weights) { finish(weights, {}, 1); }
+  void finish(const float* weights) { finish(weights, {}); }
 
   // After a pass, these fill a block of values.
   void pick(int32_t* picks) const;
@@ -50,7 +50,7 @@ class Pass {
   }
 
  private:
-  void finish(const float* weights, Nudge nudge, float last_factor);
+  void finish(const float* weights, Nudge nudge);
 
   void smooth_loss(const int32_t* labels, float* losses, float* slopes) const;
 

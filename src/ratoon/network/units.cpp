@@ -11,14 +11,12 @@ HWY_BEFORE_NAMESPACE();
 namespace ratoon::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-using DF = hn::ScalableTag<float>;
-using DI = hn::RebindToSigned<DF>;
-using DU = hn::RebindToUnsigned<DF>;
-using Floats = hn::Vec<DF>;
+#undef RATOON_FORMULA
+#define RATOON_FORMULA HWY_INLINE
+#include "ratoon/network/unit_formulas-inl.h"
 
 constexpr size_t kStep = hn::MaxLanes(DF());
 
-HWY_INLINE Floats splat(float value) { return hn::Set(DF(), value); }
 HWY_INLINE Floats load(const float* values, size_t unit, size_t lane) {
   return hn::Load(DF(), values + unit * kBlockExamples + lane);
 }
@@ -26,31 +24,10 @@ HWY_INLINE void store(Floats vector, float* values, size_t unit, size_t lane) {
   hn::Store(vector, DF(), values + unit * kBlockExamples + lane);
 }
 
-// Kept from overflowing, and from results so small that they would be subnormal and slow.
-HWY_INLINE Floats bounded_exp(Floats x) {
-  return hn::Exp(DF(), hn::Min(hn::Max(x, splat(-40)), splat(40)));
-}
-
-// `value` with its sign flipped where the unit was nudged down.
 HWY_INLINE Floats with_signs(Floats value, Nudge nudge, size_t unit, size_t lane) {
-  const auto word =
-      hn::Load(DU(), nudge.signs + unit / Nudge::kUnitsPerWord * kBlockExamples + lane);
-  const auto bits = hn::ShiftLeftSame(word, unit % Nudge::kUnitsPerWord);
-  return value ^ (hn::BitCast(DF(), bits) & hn::SignBit(DF()));
-}
-
-template <Activation kKind>
-HWY_INLINE Floats activation(Floats sum) {
-  const Floats zero = splat(0), one = splat(1);
-  switch (kKind) {
-    case Activation::kRelu: return hn::IfThenZeroElse(sum < zero, sum);
-    case Activation::kTanh: return splat(2) / (one + bounded_exp(sum * splat(-2))) - one;
-    case Activation::kSigmoid: return one / (one + bounded_exp(hn::Neg(sum)));
-    case Activation::kStep: return hn::IfThenElseZero(sum > zero, one);
-    case Activation::kSign: return hn::IfThenElse(sum > zero, one, splat(-1));
-    case Activation::kNone: break;
-  }
-  return sum;
+  return with_sign(
+      value, hn::Load(DU(), nudge.signs + unit / Nudge::kUnitsPerWord * kBlockExamples + lane),
+      unit);
 }
 
 template <Activation kKind>
@@ -59,7 +36,7 @@ void activate_as(size_t units, const float* sums, Nudge nudge, float* outputs) {
     for (size_t lane = 0; lane < kBlockExamples; lane += kStep) {
       Floats sum = load(sums, unit, lane);
       if (nudge.signs != nullptr) sum += with_signs(splat(nudge.size), nudge, unit, lane);
-      store(activation<kKind>(sum), outputs, unit, lane);
+      store(activation(kKind, sum), outputs, unit, lane);
     }
   }
 }
@@ -93,60 +70,23 @@ void derive_units(const Layer& layer, const float* outputs, float* slopes) {
   }
 }
 
-// A single output stands for two classes, of which the first always scores 0.
-class ClassScores {
- public:
-  ClassScores(const Layer& last, const float* values, size_t lane)
-      : values_(values), lane_(lane), hidden_(last.outputs == 1), count_(last.outputs + hidden_) {}
-
-  size_t count() const { return count_; }
-  bool has_unit(size_t index) const { return index >= hidden_; }
-  size_t unit(size_t index) const { return index - hidden_; }
-  Floats operator[](size_t index) const {
-    return has_unit(index) ? load(values_, unit(index), lane_) : splat(0);
-  }
-  // 0, or NaN if any score is not finite.
-  Floats fault() const {
-    Floats sum = splat(0);
-    for (size_t i = 0; i < count_; ++i) sum = hn::MulAdd((*this)[i], splat(0), sum);
-    return sum;
-  }
-
- private:
-  const float* values_;
-  size_t lane_, hidden_, count_;
-};
-
 void pick_block(const Layer& last, const float* values, int32_t* picks) {
   for (size_t lane = 0; lane < kBlockExamples; lane += kStep) {
-    const ClassScores scores(last, values, lane);
-    Floats highest = scores[0];
-    auto pick = hn::Zero(DI());
-    for (size_t i = 1; i < scores.count(); ++i) {
-      const auto is_higher = scores[i] > highest;
-      highest = hn::IfThenElse(is_higher, scores[i], highest);
-      pick = hn::IfThenElse(hn::RebindMask(DI(), is_higher), hn::Set(DI(), i), pick);
-    }
-    hn::Store(pick, DI(), picks + lane);
+    hn::Store(ClassScores{values + lane, kBlockExamples, last.outputs}.pick(), DI(), picks + lane);
   }
 }
 
 void cross_entropy_block(const Layer& last, const float* values, const int32_t* labels,
                          float* losses, float* slopes) {
   for (size_t lane = 0; lane < kBlockExamples; lane += kStep) {
-    const ClassScores scores(last, values, lane);
+    const ClassScores scores{values + lane, kBlockExamples, last.outputs};
     const Floats label = hn::ConvertTo(DF(), hn::Load(DI(), labels + lane));
-    Floats highest = scores[0], right = scores[0], total = splat(0);
-    for (size_t i = 1; i < scores.count(); ++i) {
-      highest = hn::Max(highest, scores[i]);
-      right = hn::IfThenElse(label == splat(i), scores[i], right);
-    }
-    for (size_t i = 0; i < scores.count(); ++i) total += bounded_exp(scores[i] - highest);
-    store(hn::Log(DF(), total) + (highest - right) + scores.fault(), losses, 0, lane);
-    for (size_t i = 0; slopes != nullptr && i < scores.count(); ++i) {
-      if (!scores.has_unit(i)) continue;
-      const Floats wanted = hn::IfThenElseZero(label == splat(i), splat(1));
-      store(bounded_exp(scores[i] - highest) / total - wanted, slopes, scores.unit(i), lane);
+    Floats highest, total;
+    store(scores.cross_entropy(label, highest, total), losses, 0, lane);
+    for (size_t unit = 0; slopes != nullptr && unit < last.outputs; ++unit) {
+      const size_t index = unit + scores.first_with_unit();
+      const Floats wanted = hn::IfThenElseZero(label == splat(index), splat(1));
+      store(bounded_exp(scores[index] - highest) / total - wanted, slopes, unit, lane);
     }
   }
 }
@@ -154,9 +94,9 @@ void cross_entropy_block(const Layer& last, const float* values, const int32_t* 
 void count_block_errors(const Layer& last, const float* values, const int32_t* labels,
                         const int32_t* picks, float* losses) {
   for (size_t lane = 0; lane < kBlockExamples; lane += kStep) {
-    const auto is_right = hn::Load(DI(), labels + lane) == hn::Load(DI(), picks + lane);
-    const Floats error = hn::IfThenZeroElse(hn::RebindMask(DF(), is_right), splat(1));
-    store(error + ClassScores(last, values, lane).fault(), losses, 0, lane);
+    const ClassScores scores{values + lane, kBlockExamples, last.outputs};
+    store(scores.error(hn::Load(DI(), labels + lane), hn::Load(DI(), picks + lane)), losses, 0,
+          lane);
   }
 }
 

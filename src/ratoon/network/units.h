@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "ratoon/base/bytes.h"
 #include "ratoon/network/network.h"
 
 namespace ratoon {
@@ -16,6 +17,10 @@ struct Nudge {
   const uint32_t* signs = nullptr;  // A row for every 32 units. The top bit is the first unit's.
   float size = 0;
 };
+
+constexpr size_t sign_words(const Layer& layer) {
+  return divide_rounding_up(layer.outputs, Nudge::kUnitsPerWord) * kBlockExamples;
+}
 
 // `nudge` may have no signs. `outputs` may be `sums`.
 void activate(const Layer& layer, const float* sums, Nudge nudge, float* outputs);

@@ -5,7 +5,6 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <utility>
 
 #include "ratoon/base/archive.h"
 #include "ratoon/data/dataset.h"
@@ -29,6 +28,22 @@ bool is_there(const Path& path) {
   std::error_code unreadable;
   return exists(path, unreadable);
 }
+
+Bytes resumable_state(ByteView file, const RunIdentity& identity) try {
+  const Archive archive = Archive::parse(file);
+  if (archive.text("format") != kFormat)
+    throw InputError("a {}, not a checkpoint", archive.text("format"));
+  if (const auto& version = archive.text("format_version"); version != kFormatVersion) {
+    throw InputError("its format is version {}, and this Ratoon reads version {}; upgrade Ratoon",
+                     version, kFormatVersion);
+  }
+  check_same_run(nlohmann::json::parse(archive.text("identity")), identity);
+  return archive.array<uint8_t>("state");
+} catch (const nlohmann::json::exception& error) {
+  throw InputError("damaged: {}", error.what());
+}
+
+}  // namespace
 
 void check_same_run(RunIdentity before, RunIdentity now) {
   for (const char* budget : {"generations", "evaluations"}) {
@@ -58,22 +73,6 @@ void check_same_run(RunIdentity before, RunIdentity now) {
   }
 }
 
-Bytes resumable_state(ByteView file, const RunIdentity& identity) try {
-  const Archive archive = Archive::parse(file);
-  if (archive.text("format") != kFormat)
-    throw InputError("a {}, not a checkpoint", archive.text("format"));
-  if (const auto& version = archive.text("format_version"); version != kFormatVersion) {
-    throw InputError("its format is version {}, and this Ratoon reads version {}; upgrade Ratoon",
-                     version, kFormatVersion);
-  }
-  check_same_run(nlohmann::json::parse(archive.text("identity")), identity);
-  return archive.array<uint8_t>("state");
-} catch (const nlohmann::json::exception& error) {
-  throw InputError("damaged: {}", error.what());
-}
-
-}  // namespace
-
 void CheckpointOptions::declare(OptionTable& table) {
   table.add("resume", resume, "Go on from the checkpoint in MODEL.run, or start if there is none.");
   table.add("restart", restart,
@@ -101,13 +100,10 @@ Checkpoint::Checkpoint(Path path, RunIdentity identity, const CheckpointOptions&
   }
 }
 
-bool Checkpoint::begin(const Transfer& transfer) {
-  const Bytes saved = std::exchange(resumed_, {});
-  State state(saved);
+void Checkpoint::begin(bool is_resumed) {
   std::error_code ignored;
-  saved.empty() ? void(remove(path_, ignored)) : naming_faults(path_, [&] { transfer(state); });
+  if (!is_resumed) remove(path_, ignored);
   remove(finished_mark(path_), ignored);
-  return !saved.empty();
 }
 
 void Checkpoint::offer(const Transfer& transfer) {

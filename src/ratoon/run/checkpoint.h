@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
 #include "ratoon/base/files.h"
 #include "ratoon/base/options.h"
@@ -10,6 +11,9 @@ namespace ratoon {
 
 // What makes two runs the same run, by name: its settings, and a fingerprint of each set of data.
 using RunIdentity = std::map<std::string, std::string>;
+
+// Throws InputError, which names the differences. A larger budget is none.
+void check_same_run(RunIdentity before, RunIdentity now);
 
 struct CheckpointOptions {
   bool resume = false, restart = false;
@@ -26,8 +30,11 @@ class Checkpoint {
   // Throws InputError if this run would replace an unfinished one, or is to resume another.
   Checkpoint(Path path, RunIdentity identity, const CheckpointOptions& options);
 
-  // Loads the state if the run resumes, and says whether it does. Otherwise drops any older one.
-  bool begin(const Transfer& transfer);
+  const Path& path() const { return path_; }
+  // Empty unless the run resumes.
+  Bytes take_resumed_state() { return std::exchange(resumed_, {}); }
+  // Once nothing can refuse the run. A fresh one drops any older checkpoint.
+  void begin(bool is_resumed);
 
   // Saves if it is time to. A failure ends no run, and leaves the last good checkpoint.
   void offer(const Transfer& transfer);

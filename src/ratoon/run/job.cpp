@@ -16,30 +16,44 @@ std::string fingerprint_of(const Examples& examples) {
   return print.text();
 }
 
+// Ranks read their own copies of the data, and would go astray if those differed.
+void check_against_leader(const RunIdentity& identity, Ranks& ranks) {
+  if (ranks.count() == 1) return;
+  Bytes leaders = Json::to_cbor(identity);
+  ranks.follow_leader(leaders);
+  naming_faults("compared with rank 0", [&] {
+    check_same_run(Json::from_cbor(leaders), identity);
+    check_same_run(identity, Json::from_cbor(leaders));
+  });
+}
+
 // What surrounds any search. A model that goes to a device or a pipe has no folder.
 class Frame {
  public:
-  Frame(const Job& job, RunIdentity identity, Workers& workers) : job_(job) {
-    if (!is_device_or_pipe(job.output))
+  Frame(const Job& job, RunIdentity identity, const Workers& workers)
+      : job_(job), ranks_(workers.ranks()), own_threads_(workers.count()) {
+    check_against_leader(identity, ranks_);
+    if (ranks_.leads() && !is_device_or_pipe(job.output)) {
       hooks.checkpoint =
           &folder.emplace(job.output, std::move(identity), job.checkpoints).checkpoint();
-    hooks.observe = [this, &workers](const Progress& progress, const Learner& learner) {
-      if (folder) folder->record(progress, learner, workers);
+    }
+    hooks.ranks = &ranks_;
+    hooks.observe = [this](const Progress& progress, const Learner& learner) {
+      if (folder) folder->record(progress, learner, own_threads_);
       return job_.observe(progress, learner);
     };
   }
 
   JobResult save(ByteView model, const Progress& progress, Ending ending) {
-    write_file(job_.output, model);
-    return {progress,
-            ending,
-            model.size(),
-            {{"generations", progress.generations},
-             {"evaluations", progress.evaluations},
-             {"invalid_losses", progress.invalid_losses},
-             {"seconds", progress.elapsed.count()},
-             {"ranks", 1},
-             {"stopped", describe(ending)}},
+    if (ranks_.leads()) write_file(job_.output, model);
+    Json summary = {{"generations", progress.generations},
+                    {"evaluations", progress.evaluations},
+                    {"invalid_losses", progress.invalid_losses},
+                    {"seconds", progress.elapsed.count()},
+                    {"ranks", ranks_.count()},
+                    {"stopped", describe(ending)}};
+    if (ranks_.count() > 1) summary["bytes_exchanged"] = ranks_.bytes_exchanged();
+    return {progress, ending, model.size(), std::move(summary),
             folder ? folder->checkpoint().failure() : ""};
   }
 
@@ -53,6 +67,8 @@ class Frame {
 
  private:
   const Job& job_;
+  Ranks& ranks_;
+  Workers own_threads_;  // Only the leader keeps records, so no rank can help with them.
 };
 
 }  // namespace

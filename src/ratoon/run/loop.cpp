@@ -24,18 +24,19 @@ class Loop {
   Outcome run() {
     Checkpoint* const checkpoint = hooks_.checkpoint;
     const auto state = std::bind_front(&Loop::transfer, this);
-    if (checkpoint != nullptr && checkpoint->begin(state)) {
-      start_ = Clock::now() - std::chrono::duration_cast<Clock::duration>(progress_.elapsed);
-    }
+    Ranks& ranks = *hooks_.ranks;
+    resume();
     for (Clock::time_point step_start = Clock::now();;) {
       progress_.evaluations = learner_.evaluations();
       progress_.invalid_losses = learner_.invalid_losses();
       if (progress_.generations >= next_validation_) validate();
       const Clock::time_point now = Clock::now();
-      progress_.elapsed = now - start_;
-      std::optional<Ending> ending = reason_to_end(now - step_start);
+      double elapsed = Seconds(now - start_).count(), last_step = Seconds(now - step_start).count();
+      ranks.follow_leader(elapsed, last_step);
+      progress_.elapsed = Seconds(elapsed);
+      std::optional<Ending> ending = reason_to_end(Seconds(last_step));
       estimate_remaining();
-      if (!ending && !hooks_.observe(progress_, learner_)) ending = Ending::kInterrupted;
+      if (!ending && ranks.any(!hooks_.observe(progress_, learner_))) ending = Ending::kInterrupted;
       // An unbroken run would not validate here, so the checkpoint comes first.
       if (checkpoint != nullptr) ending ? checkpoint->save(state) : checkpoint->offer(state);
       if (ending) return finish(*ending);
@@ -47,6 +48,18 @@ class Loop {
   }
 
  private:
+  void resume() {
+    Checkpoint* const checkpoint = hooks_.checkpoint;
+    Bytes saved = checkpoint != nullptr ? checkpoint->take_resumed_state() : Bytes();
+    hooks_.ranks->follow_leader(saved);
+    if (State state(saved); !saved.empty()) {
+      naming_faults(checkpoint != nullptr ? checkpoint->path().string() : "the checkpoint",
+                    [&] { transfer(state); });
+      start_ = Clock::now() - std::chrono::duration_cast<Clock::duration>(progress_.elapsed);
+    }
+    if (checkpoint != nullptr) checkpoint->begin(!saved.empty());
+  }
+
   void transfer(State& state) {
     double seconds = progress_.elapsed.count();
     state(learner_, progress_.generations, seconds, progress_.best, progress_.latest,

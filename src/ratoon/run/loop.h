@@ -50,6 +50,8 @@ struct Hooks {
   Checkpoint* checkpoint = nullptr;
   // May change a candidate, and scores it in place of the learner.
   std::function<Score(Evolved&)> choose{};
+  // Only the leader has a checkpoint, and all go by its clock.
+  Ranks* ranks = &Ranks::alone();
 };
 
 using Clock = std::chrono::steady_clock;

@@ -75,17 +75,26 @@ void carry_out(const SweepPlan& plan, const Path& folder, DataCache& cache,
 
 }  // namespace
 
-Json run_sweep(const SweepPlan& plan, const Path& folder, Workers& workers,
-               const SweepObserver& observer) {
+std::optional<Json> run_sweep(const SweepPlan& plan, const Path& folder, Workers& workers,
+                              const SweepObserver& observer) {
+  Ranks& ranks = workers.ranks();
   std::error_code shows_when_checking;
-  create_directories(folder / "runs", shows_when_checking);
-  check_writable(folder / kSweepFile);
+  if (ranks.leads()) {
+    create_directories(folder / "runs", shows_when_checking);
+    check_writable(folder / kSweepFile);
+  }
+  ranks.any(false);  // The others wait for the folder.
+  if (!is_directory(folder / "runs", shows_when_checking)) {
+    throw InputError("{}: a sweep needs a folder that all ranks share", folder.string());
+  }
+
   DataCache cache;
   std::vector<SweepRun> runs(plan.cells.size() * plan.replicates);
+  for (size_t i = 0; i < runs.size(); ++i) runs[i] = {i / plan.replicates, i % plan.replicates};
   std::mutex speaking;
   size_t ended = 0;
-  workers.for_each(runs.size(), [&](size_t index, size_t /*worker*/) {
-    SweepRun& run = runs[index] = {index % plan.cells.size(), index / plan.cells.size()};
+  const auto run_one = [&](size_t index, size_t /*worker*/) {
+    SweepRun& run = runs[index];
     if (!observer.goes_on()) return;
     try {
       carry_out(plan, folder, cache, observer, run);
@@ -94,11 +103,14 @@ Json run_sweep(const SweepPlan& plan, const Path& folder, Workers& workers,
     }
     const std::lock_guard lock(speaking);
     if (!observer.goes_on()) return;
-    observer.say(fmt::format("{} of {}: {}, seed {}{}", ++ended, runs.size(),
+    ended = std::min(ended + ranks.count(), runs.size());  // The others keep pace, roughly.
+    observer.say(fmt::format("{} of {}: {}, seed {}{}", ended, runs.size(),
                              cell_text(plan.cells[run.cell]), run.seed,
                              run.failure.empty() ? "" : ", failed: " + run.failure));
-  });
-  return observer.goes_on() ? summarise_sweep(plan, runs, folder) : Json();
+  };
+  workers.share_out(runs.size(), run_one, [&](size_t index, State& state) { state(runs[index]); });
+  if (ranks.any(!observer.goes_on())) return std::nullopt;
+  return ranks.leads() ? summarise_sweep(plan, runs, folder) : Json();
 }
 
 }  // namespace ratoon

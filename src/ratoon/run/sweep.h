@@ -14,8 +14,9 @@ struct SweepObserver {
 };
 
 // Runs whatever `folder` has no result for yet, each run on one thread. Writes results.csv,
-// summary.csv and sweep.json there, and returns the last. It returns null if it is interrupted.
-nlohmann::ordered_json run_sweep(const SweepPlan& plan, const Path& folder, Workers& workers,
-                                 const SweepObserver& observer);
+// summary.csv and sweep.json there, and returns the last. It returns nothing if it is
+// interrupted, and null on any rank but the leader.
+std::optional<nlohmann::ordered_json> run_sweep(const SweepPlan& plan, const Path& folder,
+                                                Workers& workers, const SweepObserver& observer);
 
 }  // namespace ratoon

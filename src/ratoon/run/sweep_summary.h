@@ -10,6 +10,14 @@ struct SweepRun {
   std::string metric{};  // The key that it is judged by.
   nlohmann::ordered_json summary{};
   std::string failure{};
+
+  void transfer(State& state) {
+    std::string path = model.string();
+    Bytes packed = nlohmann::ordered_json::to_cbor(summary);
+    state(seed, path, metric, packed, failure);
+    model = path;
+    summary = nlohmann::ordered_json::from_cbor(packed);
+  }
 };
 
 // Such as "parents=2 elites=0.1".

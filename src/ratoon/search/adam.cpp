@@ -11,29 +11,24 @@ HWY_BEFORE_NAMESPACE();
 namespace ratoon::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr double kEpsilon = 1e-8;
-// Added to every gradient, so that the averages of an idle variable never turn subnormal and slow.
-constexpr double kTrickle = 1e-16;
+#undef RATOON_FORMULA
+#define RATOON_FORMULA HWY_INLINE
+#include "ratoon/search/adam_formulas-inl.h"
 
 template <class D, class Real = hn::TFromD<D>>
-HWY_INLINE void descend_lanes(D d, typename Adam<Real>::Pace pace, const Real* gradients,
-                              Real* means, Real* squares, Real* variables) {
-  constexpr double kMeanMemory = Adam<Real>::kMeanMemory, kSquareMemory = Adam<Real>::kSquareMemory;
-  const auto gradient = hn::LoadU(d, gradients) + hn::Set(d, kTrickle);
-  const auto mean = hn::MulAdd(hn::LoadU(d, means), hn::Set(d, kMeanMemory),
-                               gradient * hn::Set(d, 1 - kMeanMemory));
-  const auto square = hn::MulAdd(hn::LoadU(d, squares), hn::Set(d, kSquareMemory),
-                                 gradient * gradient * hn::Set(d, 1 - kSquareMemory));
+HWY_INLINE void descend_lanes(D d, AdamPace pace, const Real* gradients, Real* means, Real* squares,
+                              Real* variables) {
+  auto mean = hn::LoadU(d, means), square = hn::LoadU(d, squares),
+       variable = hn::LoadU(d, variables);
+  adam_step(d, pace, hn::LoadU(d, gradients), mean, square, variable);
   hn::StoreU(mean, d, means);
   hn::StoreU(square, d, squares);
-  const auto scale = hn::Sqrt(square * hn::Set(d, pace.second_correction)) + hn::Set(d, kEpsilon);
-  const auto move = mean * hn::Set(d, pace.rate * pace.first_correction) / scale;
-  hn::StoreU(hn::LoadU(d, variables) * hn::Set(d, pace.retained) - move, d, variables);
+  hn::StoreU(variable, d, variables);
 }
 
 template <class Real>
-void descend_range(typename Adam<Real>::Pace pace, std::span<const Real> gradient, Real* means,
-                   Real* squares, Real* variables) {
+void descend_range(AdamPace pace, std::span<const Real> gradient, Real* means, Real* squares,
+                   Real* variables) {
   const hn::ScalableTag<Real> d;
   size_t i = 0;
   for (; i + hn::Lanes(d) <= gradient.size(); i += hn::Lanes(d)) {
@@ -60,13 +55,9 @@ HWY_EXPORT(descend_doubles);
 template <class Real>
 Adam<Real>::Adam(size_t variables) : means_(variables, 0), squares_(variables, 0) {}
 
-template <class Real>
-void Adam<Real>::begin_step(double rate, double decay) {
-  ++steps_;
-  pace_.rate = rate;
-  pace_.retained = std::fmax(0, 1 - rate * decay);
-  pace_.first_correction = 1 / (1 - std::pow(kMeanMemory, steps_));
-  pace_.second_correction = 1 / (1 - std::pow(kSquareMemory, steps_));
+AdamPace AdamPace::of_step(size_t step, double rate, double decay) {
+  return {rate / (1 - std::pow(kMeanMemory, step)), std::fmax(0, 1 - rate * decay),
+          1 / (1 - std::pow(kSquareMemory, step))};
 }
 
 template <class Real>

@@ -7,21 +7,23 @@
 
 namespace ratoon {
 
+// What is the same for every variable in one step of Adam.
+struct AdamPace {
+  static constexpr double kMeanMemory = 0.9, kSquareMemory = 0.999;
+
+  // Steps count from 1. Each shrinks the variables by the share `rate * decay`.
+  static AdamPace of_step(size_t step, double rate, double decay);
+
+  double corrected_rate, retained, square_correction;
+};
+
 // Adam (Kingma and Ba, 2015), with weight decay kept apart from the gradient.
 template <class Real>
 class Adam {
  public:
-  static constexpr double kMeanMemory = 0.9, kSquareMemory = 0.999;
-
-  // What is the same for every variable in one step.
-  struct Pace {
-    Real rate, retained, first_correction, second_correction;
-  };
-
   explicit Adam(size_t variables);
 
-  // Each step shrinks the variables by the share `rate * decay`.
-  void begin_step(double rate, double decay);
+  void begin_step(double rate, double decay) { pace_ = AdamPace::of_step(++steps_, rate, decay); }
   // Moves the variables from `first` on against their gradient. Threads may move separate ranges.
   void descend(size_t first, std::span<const Real> gradient, std::span<Real> variables);
 
@@ -34,7 +36,7 @@ class Adam {
  private:
   Buffer<Real> means_, squares_;
   size_t steps_ = 0;
-  Pace pace_{};
+  AdamPace pace_{};
 };
 
 }  // namespace ratoon

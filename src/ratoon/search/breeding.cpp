@@ -14,6 +14,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // A block of the child is mutated while crossover has left it in the first-level cache.
 constexpr size_t kBlock = 1024;
+static_assert(kMutationSegment % kBlock == 0);
 constexpr size_t kWordBits = 32;
 
 // Two parents need one random bit for each gene.
@@ -62,17 +63,20 @@ void cross_many(std::span<const Real* const> parents, Noise noise, size_t first,
   for (; i < count; ++i) child[i] = parents[static_cast<size_t>(picks[i])][first + i];
 }
 
-// Jumps from one mutated gene to the next, so the genes between them cost nothing.
 class Mutator {
  public:
-  Mutator(const Mutation& mutation, size_t genes, Random& random)
+  Mutator(const Mutation& mutation, size_t genes, const BreedingNoise& noise)
       : mutation_(mutation),
-        gap_noise_(random),
-        step_noise_(random),
-        mean_gap_(mutation.rate > 0 ? std::min(-1 / std::log1p(-mutation.rate), 1e30) : 0),
-        helping_(std::min<size_t>(kMostDraws, 16 + 16 * std::floor(mutation.rate * genes / 12))),
-        next_(mutation.rate > 0 ? 0 : genes) {
-    if (mutation.rate > 0) next_ = refill();
+        noise_(noise),
+        mean_gap_(mutation.mean_gap()),
+        helping_(std::min<size_t>(
+            kMostDraws,
+            16 + 16 * std::floor(mutation.rate * std::min(genes, kMutationSegment) / 12))) {}
+
+  void begin_segment(size_t first) {
+    drawn_ = first_draw_of_segment(first);
+    used_ = 0;
+    next_ = first + refill();
   }
 
   template <class Real>
@@ -95,25 +99,25 @@ class Mutator {
   }
 
  private:
-  static constexpr size_t kMostDraws = 128;
+  static constexpr size_t kMostDraws = 112;
 
-  // Returns the first gap. The whole part of an exponential number is a geometric one.
+  // Returns the first gap.
   size_t refill() {
     float lengths[kMostDraws];
-    gap_noise_.draw(Noise::Law::kExponential, drawn_, std::span(lengths, helping_));
-    step_noise_.draw(mutation_.law, drawn_, std::span(steps_, helping_));
+    noise_.gaps.draw(Noise::Law::kExponential, drawn_, std::span(lengths, helping_));
+    noise_.steps.draw(mutation_.law, drawn_, std::span(steps_, helping_));
     drawn_ += helping_;
     for (size_t i = 0; i < helping_; ++i) {
-      gaps_[i] = static_cast<uint32_t>(std::min(lengths[i] * mean_gap_, 0x1p31F));
+      gaps_[i] = mutation_gap(lengths[i], mean_gap_);
     }
     return gaps_[0];
   }
 
   const Mutation& mutation_;
-  const Noise gap_noise_, step_noise_;
+  const BreedingNoise& noise_;
   const float mean_gap_;
   const size_t helping_;
-  size_t next_, used_ = 0, drawn_ = 0;
+  size_t next_ = 0, used_ = 0, drawn_ = 0;
   uint32_t gaps_[kMostDraws];
   float steps_[kMostDraws];
 };
@@ -121,19 +125,21 @@ class Mutator {
 template <class Real>
 void breed_blocks(std::span<const Real* const> parents, const Mutation& mutation, Random& random,
                   std::span<Real> child) {
-  const Noise noise(random);
-  Mutator mutator(mutation, child.size(), random);
+  const BreedingNoise noise(random);
+  Mutator mutator(mutation, child.size(), noise);
   for (size_t first = 0; first < child.size(); first += kBlock) {
     const size_t count = std::min(kBlock, child.size() - first);
     Real* block = &child[first];
     if (parents.size() > 2) {
-      cross_many(parents, noise, first, count, block);
+      cross_many(parents, noise.crossing, first, count, block);
     } else if (parents.size() == 2) {
       const size_t ahead = std::min(kBlock, child.size() - first - count);
-      cross_two(parents[0] + first, parents[1] + first, noise, first, count, ahead, block);
+      cross_two(parents[0] + first, parents[1] + first, noise.crossing, first, count, ahead, block);
     } else if (parents[0] != child.data()) {
       std::copy_n(parents[0] + first, count, block);
     }
+    if (mutation.rate == 0) continue;
+    if (first % kMutationSegment == 0) mutator.begin_segment(first);
     mutator.mutate_up_to(first + count, child.data());
   }
 }

@@ -40,6 +40,12 @@ class Diversity {
   // NaN if nothing was measured.
   double overall(Measure measure) const;
 
+  // For when the genes that it was given were themselves a sample.
+  void stretch_distances(double factor) {
+    for (double& distance : contributions_[static_cast<size_t>(Measure::kEuclidean)])
+      distance *= factor;
+  }
+
   // About how many bytes measuring takes.
   static double memory(size_t population, size_t dimensions, DiversitySample sample);
 

@@ -1,35 +1,13 @@
 #pragma once
 
 // A genetic algorithm on vectors: blind variation and selection, with no gradient or estimate of
-// one. docs/optimizers.md describes it.
+// one. docs/networks.md describes it.
 
 #include "ratoon/base/buffer.h"
-#include "ratoon/search/diversity.h"
-#include "ratoon/search/mating.h"
+#include "ratoon/search/heredity.h"
 #include "ratoon/search/optimizer.h"
 
 namespace ratoon {
-
-enum class MutationLaw { kGaussian, kLaplace };
-enum class MutationSchedule { kConstant, kAnnealed, kAdaptive };
-enum class DiversityTerm { kOwn, kShared };
-
-struct GeneticOptions {
-  size_t population = 200;
-  MatingOptions mating;
-  MutationLaw mutation = MutationLaw::kGaussian;
-  std::optional<double> mutation_rate;
-  double mutation_intensity = 0.05;
-  MutationSchedule mutation_schedule = MutationSchedule::kAdaptive;
-  double mutation_floor = 1e-12;
-  Measure diversity_measure = Measure::kEuclidean;
-  double diversity_coefficient = 0;
-  DiversityTerm diversity_term = DiversityTerm::kOwn;
-  DiversitySample diversity_sample;
-
-  // All but the population, which every optimizer has.
-  void declare(OptionTable& table);
-};
 
 // Writes a fresh random vector. Threads call it at once.
 template <class Real>
@@ -53,6 +31,7 @@ class Genetic final : public Optimizer<Real> {
   // workers must outlive it.
   Genetic(Space space, Founder<Real> founder, const GeneticOptions& options, uint64_t seed,
           Workers& workers);
+  Genetic(const Genetic&) = delete;
 
   size_t population() const override { return slot_of_.size(); }
   void ask(size_t index, std::span<Real> point) override;
@@ -60,7 +39,8 @@ class Genetic final : public Optimizer<Real> {
   // A member in place, for those who need no copy or who change it. It is bred on the first call,
   // so a thread that goes on to score it finds it in its cache.
   std::span<Real> member(size_t index);
-  const Pedigree& pedigree() const { return pedigree_; }
+  const Heredity& heredity() const { return heredity_; }
+  const Pedigree& pedigree() const { return heredity_.pedigree(); }
   std::vector<Real> mean();
 
   GeneticOperators<Real> operators;
@@ -77,32 +57,28 @@ class Genetic final : public Optimizer<Real> {
 
   // In bytes, roughly.
   double memory() const;
-  double mutation_intensity() const { return options_.mutation_intensity * intensity_factor_; }
 
  private:
   void advance(std::span<const double> losses, double spent) override;
   void transfer_search(State& state) override;
   std::vector<const Real*> breed_everyone();
-  std::vector<double> with_diversity_term(std::span<const double> losses) const;
-  void adapt_intensity(std::span<const uint32_t> order);
-  void assign_slots();
+  void breed_members(const Indices& members);
+  static GeneticOptions checked(const GeneticOptions& options, size_t dimensions);
+  void assign_slots(const Indices& survivors);
   std::span<Real> genome(size_t slot) { return {&genes_[slot * stride_], dimensions_}; }
 
   const Founder<Real> founder_;
-  const GeneticOptions options_;
-  const uint64_t seed_;
   Workers& workers_;
   const size_t dimensions_, stride_;
+  const GeneticOptions options_;
+  Heredity heredity_;
   // Genomes lie in slots. A child takes a slot that no parent or elite needs, so nothing is moved.
   Buffer<Real> genes_;
   Indices slot_of_, former_slot_of_;
   std::optional<uint32_t> leader_slot_;
   std::vector<uint8_t> is_bred_;
-  Pedigree pedigree_;
   Indices chosen_parents_;
   Diversity diversity_;
-  double intensity_factor_ = 1;
-  size_t births_ = 0;  // How often the population was refilled.
 };
 
 }  // namespace ratoon

@@ -33,6 +33,13 @@ std::vector<double> pair_weights(std::span<const double> losses) {
   return weights;
 }
 
+std::vector<Noise> pair_noise(uint64_t seed, size_t generation, size_t pairs) {
+  Random random(seed, "perturbation", generation);
+  std::vector<Noise> noise;
+  while (noise.size() < pairs) noise.emplace_back(random);
+  return noise;
+}
+
 template <class Real>
 Strategy<Real>::Strategy(Space space, std::vector<Real> start, const StrategyOptions& options,
                          uint64_t seed, Workers& workers)
@@ -41,6 +48,7 @@ Strategy<Real>::Strategy(Space space, std::vector<Real> start, const StrategyOpt
       seed_(seed),
       workers_(workers),
       centre_(std::move(start)),
+      gradient_(centre_.size()),
       sigma_(options.sigma),
       adam_(centre_.size()) {
   this->space().template check_start<Real>(centre_, sigma_);
@@ -51,9 +59,7 @@ Strategy<Real>::Strategy(Space space, std::vector<Real> start, const StrategyOpt
 
 template <class Real>
 void Strategy<Real>::draw_noise() {
-  Random random(seed_, "perturbation", this->generation());
-  noise_.clear();
-  while (noise_.size() < population() / 2) noise_.emplace_back(random);
+  noise_ = pair_noise(seed_, this->generation(), population() / 2);
 }
 
 template <class Real>
@@ -82,18 +88,30 @@ void Strategy<Real>::advance(std::span<const double> losses, double spent) {
   const double rate = options_.learning_rate.value_or(options_.sigma / 2);
   adam_.begin_step(rate * annealing(spent, options_.rate_floor), options_.weight_decay);
   const Space& space = this->space();
-  workers_.for_each(divide_rounding_up(centre_.size(), kPart), [&](size_t part, size_t /*worker*/) {
-    const size_t first = part * kPart, count = std::min(kPart, centre_.size() - first);
-    Real gradient[kPart] = {}, before[kPart];
+  const auto slopes_in = [&](size_t part) {
+    return std::span(gradient_).subspan(part * kPart,
+                                        std::min(kPart, centre_.size() - part * kPart));
+  };
+  const auto estimate = [&](size_t part, size_t /*worker*/) {
+    const size_t count = slopes_in(part).size();
+    Real sums[kPart] = {};
     float noise[kPart];
     for (size_t pair = 0; pair < weights.size(); ++pair) {
       const auto weight = static_cast<Real>(weights[pair]);
       if (weight == 0) continue;
-      noise_[pair].draw(Noise::Law::kGaussian, first, std::span(noise, count));
-      for (size_t i = 0; i < count; ++i) gradient[i] += weight * noise[i];
+      noise_[pair].draw(Noise::Law::kGaussian, part * kPart, std::span(noise, count));
+      for (size_t i = 0; i < count; ++i) sums[i] += weight * noise[i];
     }
+    std::copy_n(sums, count, slopes_in(part).begin());
+  };
+  const size_t parts = divide_rounding_up(centre_.size(), kPart);
+  workers_.share_out(parts, estimate,
+                     [&](size_t part, State& state) { state.same_size(slopes_in(part)); });
+  workers_.for_each(parts, [&](size_t part, size_t /*worker*/) {
+    const size_t first = part * kPart, count = slopes_in(part).size();
+    Real before[kPart];
     std::copy_n(&centre_[first], count, before);
-    adam_.descend(first, std::span(gradient, count), centre_);
+    adam_.descend(first, slopes_in(part), centre_);
     for (size_t i = 0, at = first; !space.is_free() && i < count; ++i, ++at) {
       const double moved = before[i] + (centre_[at] - before[i]) * stretch(at);
       centre_[at] = std::clamp(moved, space.lower(at), space.upper(at));

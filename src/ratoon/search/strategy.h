@@ -32,6 +32,9 @@ size_t mirrored_pairs(size_t population);
 // number. The sum of each pair's noise times this is the estimate of the gradient.
 std::vector<double> pair_weights(std::span<const double> losses);
 
+// The noise of each of a generation's pairs.
+std::vector<Noise> pair_noise(uint64_t seed, size_t generation, size_t pairs);
+
 template <class Real>
 class Strategy final : public Optimizer<Real> {
  public:
@@ -54,7 +57,7 @@ class Strategy final : public Optimizer<Real> {
   const StrategyOptions options_;
   const uint64_t seed_;
   Workers& workers_;
-  std::vector<Real> centre_;
+  std::vector<Real> centre_, gradient_;
   double sigma_;
   Adam<Real> adam_;
   std::vector<Noise> noise_;  // One key for each pair.

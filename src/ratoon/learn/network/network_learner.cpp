@@ -11,7 +11,7 @@ namespace {
 // as many, and so on.
 constexpr size_t kHalvingAge = 2000;
 
-constexpr size_t kSketchedMembers = 16, kMostVoters = 200;
+constexpr size_t kSketchedMembers = 16, kMostVoters = 200, kVoterBytes = size_t{256} << 20;
 
 // A count sketch: each weight is added to one place, with a random sign.
 Sketch sketch_of(std::span<const float> weights) {
@@ -28,6 +28,15 @@ Sketch sketch_of(std::span<const float> weights) {
   return sketch;
 }
 
+std::unique_ptr<WeightSearch> make_search(Trial& trial) {
+  const bool is_genetic = trial.options.optimizer == NetworkOptimizer::kGenetic;
+  if (trial.options.device == DeviceKind::kCpu)
+    return is_genetic ? make_genetic_search(trial) : make_strategy_search(trial);
+  if (trial.workers.ranks().count() > 1)
+    throw InputError("a run on a GPU takes one process, not several ranks");
+  return is_genetic ? make_device_genetic_search(trial) : make_device_strategy_search(trial);
+}
+
 class NetworkLearner final : public Learner {
  public:
   NetworkLearner(const Task& task, const NetworkOptions& options, Workers& workers)
@@ -35,8 +44,7 @@ class NetworkLearner final : public Learner {
         validation_(task.validation),
         units_(task.schema.units),
         validation_labels_(kernel_labels(validation_, units_)),
-        search_(options.optimizer == NetworkOptimizer::kGenetic ? make_genetic_search(trial_)
-                                                                : make_strategy_search(trial_)),
+        search_(make_search(trial_)),
         candidate_{trial_.network, trial_.coding, options.weights, {}} {}
 
   void step(std::optional<double> spent) override {
@@ -82,7 +90,8 @@ class NetworkLearner final : public Learner {
   // Does a population's vote beat its best member?
   std::vector<Figure> final_figures() override {
     const size_t classes = trial_.network.classes();
-    const auto members = search_->members(kMostVoters);
+    const size_t affordable = kVoterBytes / sizeof(float) / trial_.network.weight_count();
+    const auto members = search_->members(std::min(kMostVoters, affordable));
     if (members.size() < 2 || classes < 2) return {};
     std::vector<uint32_t> votes(validation_.size() * classes);
     Buffer<float> mean(trial_.network.weight_count(), 0);

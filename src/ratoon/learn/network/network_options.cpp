@@ -1,5 +1,6 @@
 #include "ratoon/learn/network/network_options.h"
 
+#include "ratoon/device/device.h"
 #include "ratoon/search/strategy.h"
 
 namespace ratoon {
@@ -34,12 +35,14 @@ bool has_steps(const NetworkOptions& options) {
 }
 
 void settle_strategy(NetworkOptions& options) {
-  const bool is_sum = options.fitness != Fitness::kF1;
   if (options.perturbation == Perturbation::kAuto) {
-    options.perturbation = is_sum ? Perturbation::kUnits : Perturbation::kLowRank;
+    // On right-or-wrong alone, nudging units lets whole classes fall behind for good.
+    options.perturbation = options.fitness == Fitness::kCrossEntropy ? Perturbation::kUnits
+                           : options.device == DeviceKind::kCpu      ? Perturbation::kLowRank
+                                                                     : Perturbation::kFull;
   }
   const bool on_units = options.perturbation == Perturbation::kUnits;
-  if (on_units && !is_sum) {
+  if (on_units && options.fitness == Fitness::kF1) {
     throw InputError(
         "F1 is not a sum over examples, so perturbation must be low-rank or full, not units");
   }
@@ -63,7 +66,7 @@ void settle_genetic(NetworkOptions& options) {
 
 }  // namespace
 
-NetworkOptions::NetworkOptions() {
+NetworkOptions::NetworkOptions() : open_device(open_cuda) {
   genetic.mutation_intensity = 0.04;
   genetic.mutation_schedule = MutationSchedule::kAnnealed;
   genetic.mutation_floor = 0.02;
@@ -77,9 +80,9 @@ void NetworkOptions::declare(OptionTable& table, const Condition& kind) {
             "Int8 and ternary weights are multiples of one step for each layer.");
   table.add("fitness", fitness, {"cross-entropy", "accuracy", "f1"},
             "What the search serves, and what chooses the model. F1 is the mean over classes.");
-  table.add(
-      "inputs", inputs, {"centred", "plain"},
-      "Centred takes each byte's median from it and scales to the data. Plain is byte / 255.");
+  table.add("inputs", inputs, {"centred", "plain", "standard"},
+            "Centred takes each byte's median from it and scales to the data. Plain is byte / 255. "
+            "Standard gives all bytes together a mean of 0 and a deviation of 1.");
   table.add("initial-low", initial_low, {-kLargest, kLargest},
             "Initial weights are uniform from this to --initial-high. By default they are centred "
             "on 0, in a range that suits each layer.");
@@ -91,6 +94,8 @@ void NetworkOptions::declare(OptionTable& table, const Condition& kind) {
             "Members of a generation. By default 200, or 16 where units are perturbed.");
   table.add("batch", batch, {1, size_t{1} << 24},
             "Training examples that score a generation. By default 128.");
+  table.add("device", device, {"cpu", "cuda"},
+            "Where the search runs. Validation stays on the CPU.");
 
   const auto with = [&](NetworkOptimizer wanted, std::string_view name) {
     return Condition{fmt::format("{} --optimizer {}", kind.text, name),
@@ -99,7 +104,7 @@ void NetworkOptions::declare(OptionTable& table, const Condition& kind) {
   table.begin_group("Networks by evolution strategy", with(NetworkOptimizer::kStrategy, "es"));
   table.add("perturbation", perturbation, {"auto", "units", "low-rank", "full"},
             "What varies: each unit's sum on each example, each layer by a matrix of rank 1, or "
-            "every weight. Auto is units, or low-rank for F1.");
+            "every weight. Auto is units, or low-rank where the fitness is accuracy or F1.");
   table.add("sigma", sigma, {1e-9, kLargest},
             "The size of a perturbation. By default it suits the perturbation and the loss.");
   table.add("learning-rate", learning_rate, {0.0, kLargest},
@@ -123,6 +128,10 @@ void NetworkOptions::declare(OptionTable& table, const Condition& kind) {
 NetworkOptions NetworkOptions::settled() const {
   if (initial_low.has_value() != initial_high.has_value() || initial_low > initial_high) {
     throw InputError("give both initial-low and initial-high, with the first at most the second");
+  }
+  if (device != DeviceKind::kCpu &&
+      (hybrid || weights != WeightType::kFloat || perturbation == Perturbation::kLowRank)) {
+    throw InputError("hybrid, rounded weights and low-rank perturbation need --device cpu");
   }
   NetworkOptions options = *this;
   fall_back(options.batch, 128);

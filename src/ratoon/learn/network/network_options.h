@@ -6,8 +6,11 @@
 
 namespace ratoon {
 
+class Device;
+
+enum class DeviceKind { kCpu, kCuda };
 enum class NetworkOptimizer { kStrategy, kGenetic };
-enum class Inputs { kCentred, kPlain };
+enum class Inputs { kCentred, kPlain, kStandard };
 enum class Perturbation { kAuto, kUnits, kLowRank, kFull };
 enum class Predictor { kAuto, kBest, kMean, kVote };
 
@@ -23,6 +26,8 @@ struct NetworkOptions {
   std::optional<double> initial_low, initial_high;
   NetworkOptimizer optimizer = NetworkOptimizer::kStrategy;
   std::optional<size_t> population, batch;
+  DeviceKind device = DeviceKind::kCpu;
+  std::function<std::unique_ptr<Device>()> open_device;  // Tests put another in the GPU's place.
 
   // For the evolution strategy.
   Perturbation perturbation = Perturbation::kAuto;

@@ -8,21 +8,12 @@
 namespace ratoon {
 namespace {
 
-constexpr double kRateFloor = 0.002;
-
-std::vector<float> initial_weights(const Trial& trial) {
-  std::vector<float> weights(trial.network.weight_count());
-  Random random(trial.seed, "initial weights");
-  trial.found(weights, random);
-  return weights;
-}
-
 // Every weight, by the search library's strategy.
 class FullSearch final : public WeightSearch {
  public:
   explicit FullSearch(Trial& trial)
       : trial_(trial),
-        strategy_(Space(trial.network.weight_count()), initial_weights(trial),
+        strategy_(Space(trial.network.weight_count()), trial.first_centre(),
                   {.population = *trial.options.population,
                    .sigma = *trial.options.sigma,
                    .learning_rate = trial.options.learning_rate,
@@ -35,9 +26,9 @@ class FullSearch final : public WeightSearch {
 
   void step(size_t /*generation*/, double spent) override {
     trial_.load_all();
-    trial_.workers.for_each(losses_.size(), [&](size_t member, size_t worker) {
+    trial_.score_all(losses_, [&](size_t member, size_t worker) {
       strategy_.ask(member, members_[worker]);
-      losses_[member] = trial_.loss(members_[worker], worker);
+      return trial_.loss(members_[worker], worker);
     });
     note(losses_);
     strategy_.tell(losses_, spent);
@@ -47,8 +38,8 @@ class FullSearch final : public WeightSearch {
     consider(copy_of(strategy_.centre()));
   }
 
-  std::vector<std::span<const float>> members(size_t /*most*/) override {
-    return {strategy_.centre()};
+  std::vector<Buffer<float>> members(size_t /*most*/) override {
+    return {copy_of(strategy_.centre())};
   }
 
  private:
@@ -64,14 +55,14 @@ class FullSearch final : public WeightSearch {
 class StructuredSearch : public WeightSearch {
  public:
   void offer(const std::function<void(Buffer<float>)>& consider) final { consider(weights_); }
-  std::vector<std::span<const float>> members(size_t /*most*/) final { return {weights_}; }
+  std::vector<Buffer<float>> members(size_t /*most*/) final { return {weights_}; }
 
  protected:
   explicit StructuredSearch(Trial& trial)
       : trial_(trial),
         pairs_(*trial.options.population / 2),
         sigma_(*trial.options.sigma),
-        weights_(copy_of(initial_weights(trial))),
+        weights_(copy_of(trial.first_centre())),
         parts_(split_weights(trial.network)),
         adam_(weights_.size()),
         scratch_(trial.workers.count()) {}
@@ -116,9 +107,9 @@ class UnitSearch final : public StructuredSearch {
   void step(size_t generation, double spent) override {
     const float* weights = centre();
     const Fitness fitness = trial_.options.fitness;
-    trial_.workers.for_each(invalid_.size(), [&](size_t block, size_t worker) {
+    const auto probe = [&](size_t block, size_t worker) {
       Pass& pass = trial_.pass(worker);
-      Random random(trial_.seed, "nudges", generation, block);
+      Random random = trial_.nudge_stream(generation, block);
       const int32_t* labels = trial_.labels(block);
       trial_.load(block);
       pass.begin(trial_.batch().by_example(block), weights);
@@ -126,6 +117,12 @@ class UnitSearch final : public StructuredSearch {
       gradient_.record(block, pass);
       const size_t first = block * kBlockExamples;
       pass.judge(fitness, labels, &verdicts_.losses[first], &verdicts_.picks[first]);
+    };
+    trial_.workers.share_out(invalid_.size(), probe, [&](size_t block, State& state) {
+      if (state.is_loading()) trial_.load(block);
+      state(invalid_[block]);
+      state.same_size(std::span(&verdicts_.losses[block * kBlockExamples], kBlockExamples));
+      gradient_.transfer(block, state);
     });
     batch_loss_ = verdicts_.loss(fitness, {});
     invalid_losses_ += std::ranges::max(invalid_);
@@ -171,8 +168,8 @@ class LowRankSearch final : public StructuredSearch {
       pass.project(examples, columns_[0].data(), pairs_,
                    &projections_[block * pairs_ * kBlockExamples]);
     });
-    trial_.workers.for_each(losses_.size(), [&](size_t member, size_t worker) {
-      losses_[member] = score(weights, member / 2, member % 2 == 0 ? sigma_ : -sigma_, worker);
+    trial_.score_all(losses_, [&](size_t member, size_t worker) {
+      return score(weights, member / 2, member % 2 == 0 ? sigma_ : -sigma_, worker);
     });
     note(losses_);
 

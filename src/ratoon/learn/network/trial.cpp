@@ -21,6 +21,12 @@ const NetworkModel* starting_network(const Task& task, const Network& wanted) {
   return start;
 }
 
+InputCoding coding_for(const Examples& examples, Inputs inputs) {
+  if (inputs == Inputs::kPlain) return InputCoding::plain(examples.width);
+  return (inputs == Inputs::kStandard ? InputCoding::standard : InputCoding::centred)(
+      examples.inputs, examples.width);
+}
+
 }  // namespace
 
 Buffer<int32_t> kernel_labels(const Examples& examples, TargetUnits units) {
@@ -36,9 +42,7 @@ Trial::Trial(const Task& task, NetworkOptions settled_options, Workers& threads)
       seed(task.seed),
       network(task.training.width, options.hidden, task.schema.outputs(), options.activation),
       coding(task.start ? starting_network(task, network)->coding
-             : options.inputs == Inputs::kPlain
-                 ? InputCoding::plain(task.training.width)
-                 : InputCoding::centred(task.training.inputs, task.training.width)),
+                        : coding_for(task.training, options.inputs)),
       workers(threads),
       training_(task.training),
       start_(starting_network(task, network)),
@@ -94,6 +98,13 @@ void Trial::found(std::span<float> weights, Random& random) const {
   }
 }
 
+std::vector<float> Trial::first_centre() const {
+  std::vector<float> weights(network.weight_count());
+  Random random(seed, "initial weights");
+  found(weights, random);
+  return weights;
+}
+
 void Trial::draw(size_t generation) {
   Random random(seed, "mini-batch", generation);
   const bool takes_all = inputs_.size() == training_.size();
@@ -105,9 +116,9 @@ void Trial::draw(size_t generation) {
   }
   // Examples of one class have their zeros in the same places, so they go side by side.
   for (size_t label = 1; label < network.classes(); ++label) starts[label] += starts[label - 1];
-  std::vector<uint32_t> sorted(chosen.size());
-  for (const uint32_t example : chosen) sorted[starts[training_.labels[example]]++] = example;
-  Examples examples = training_.at(sorted);
+  chosen_.resize(chosen.size());
+  for (const uint32_t example : chosen) chosen_[starts[training_.labels[example]]++] = example;
+  Examples examples = training_.at(chosen_);
   labels_ = kernel_labels(examples, units_);
   inputs_ = std::move(examples.inputs);
 }
@@ -141,6 +152,13 @@ double Trial::loss(const std::function<void(size_t, Pass&)>& make_pass, size_t w
                     &desk.verdicts.picks[first]);
   }
   return desk.verdicts.loss(options.fitness, labels_);
+}
+
+void Trial::score_all(std::span<double> losses,
+                      const std::function<double(size_t, size_t)>& score) {
+  workers.share_out(
+      losses.size(), [&](size_t member, size_t worker) { losses[member] = score(member, worker); },
+      [&](size_t member, State& state) { state(losses[member]); });
 }
 
 }  // namespace ratoon

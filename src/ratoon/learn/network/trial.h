@@ -25,11 +25,19 @@ class Trial {
 
   // Writes initial weights.
   void found(std::span<float> weights, Random& random) const;
+  // Where an evolution strategy starts, and the stream from which it nudges units.
+  std::vector<float> first_centre() const;
+  Random nudge_stream(size_t generation, size_t block) const {
+    return {seed, "nudges", generation, block};
+  }
 
   // Chooses a generation's examples. Each block must then be loaded.
   void draw(size_t generation);
   void load(size_t block) { batch_.load(block, inputs_); }
   void load_all();
+  std::span<const uint8_t* const> training_inputs() const { return training_.inputs; }
+  // The places of the batch's examples among those.
+  std::span<const uint32_t> chosen() const { return chosen_; }
   const InputBatch& batch() const { return batch_; }
   const int32_t* labels(size_t block) const { return &labels_[block * kBlockExamples]; }
 
@@ -41,6 +49,8 @@ class Trial {
   double loss(std::span<const float> weights, size_t worker);
   // The same, where the caller makes the pass of each block.
   double loss(const std::function<void(size_t block, Pass&)>& make_pass, size_t worker);
+  // Fills `losses` with score(member, worker), shared among threads and ranks.
+  void score_all(std::span<double> losses, const std::function<double(size_t, size_t)>& score);
 
   // Throws InputError unless `bytes` more fit in memory.
   void require_room(double bytes) const;
@@ -58,6 +68,7 @@ class Trial {
   const NetworkModel* const start_;
   const TargetUnits units_;
   std::vector<const uint8_t*> inputs_;
+  std::vector<uint32_t> chosen_;
   Buffer<int32_t> labels_;
   InputBatch batch_;
   std::vector<Desk> desks_;

@@ -4,6 +4,9 @@
 
 namespace ratoon {
 
+// The share of an evolution strategy's learning rate that is left when the budget is spent.
+inline constexpr double kRateFloor = 0.002;
+
 // One way to search for a network's weights.
 class WeightSearch {
  public:
@@ -21,7 +24,7 @@ class WeightSearch {
   virtual std::vector<Figure> figures() const { return {}; }
 
   // Its members as they stand, or just its centre.
-  virtual std::vector<std::span<const float>> members(size_t most) = 0;
+  virtual std::vector<Buffer<float>> members(size_t most) = 0;
 
   void transfer(State& state) {
     state(batch_loss_, invalid_losses_);
@@ -49,5 +52,7 @@ inline Buffer<float> copy_of(std::span<const float> weights) {
 // The trial must outlive each of these.
 std::unique_ptr<WeightSearch> make_genetic_search(Trial& trial);
 std::unique_ptr<WeightSearch> make_strategy_search(Trial& trial);
+std::unique_ptr<WeightSearch> make_device_genetic_search(Trial& trial);
+std::unique_ptr<WeightSearch> make_device_strategy_search(Trial& trial);
 
 }  // namespace ratoon

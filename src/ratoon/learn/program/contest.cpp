@@ -16,16 +16,6 @@ int rounded_mean(int64_t sum, size_t count) {
   return static_cast<int>(std::lround(static_cast<double>(sum) / static_cast<double>(count)));
 }
 
-std::vector<Vote> votes_for(const Weights& added, const Weights& removed, ClassGroup group) {
-  std::vector<Vote> votes;
-  for (size_t i = 0; i < group.count; ++i) {
-    if (added[i] == removed[i]) continue;
-    votes.push_back(
-        {static_cast<uint8_t>(group.first + i), static_cast<int8_t>(added[i] - removed[i])});
-  }
-  return votes;
-}
-
 // Near enough to the encoded size and the steps, and far quicker to find.
 double price_within_limits(const Prices& prices, const Sensor& sensor, const Weights& weights) {
   const auto votes = static_cast<double>(weights.size() - std::ranges::count(weights, 0));
@@ -177,14 +167,6 @@ void Contest::propose(Proposal& proposal) {
     proposal.bias_changes[i] =
         founder_ballot_.weights[i] * founder_ballot_.centre - ballot_.weights[i] * ballot_.centre;
   }
-
-  proposal.vote_changes.clear();
-  const auto add = [&](const Reader& reader, const Weights& added, const Weights& removed) {
-    if (added != removed)
-      proposal.vote_changes.push_back({reader.code, votes_for(added, removed, group)});
-  };
-  if (sensor_changed_) add(holder_, ballot_.weights, {});
-  add(founder_, sensor_changed_ ? Weights{} : ballot_.weights, founder_ballot_.weights);
 }
 
 void Contest::run(const Rules& rules, ByteView strand, Random& random, Proposal& proposal) {

@@ -22,8 +22,14 @@ struct alignas(64) Proposal {
   double price_change = 0;
   Buffer<int16_t> shortfall_changes;
   std::array<int, kMaxGroupClasses> bias_changes{};
-  std::vector<Poll::Voter> vote_changes;  // Takes back the old votes and casts the new.
   size_t mutants = 0;
+
+  void transfer(State& state) {
+    state(is_change, mutants);
+    if (!is_change) return;
+    state(changes_sensor, strand, price_change, shortfall_changes);
+    state.same_size(bias_changes);
+  }
 };
 
 // One voter against its own mutants, while every other voter stands still. A mutant that does

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace ratoon {
 namespace {
@@ -18,6 +19,33 @@ double diversity_of(std::span<const Sensor> sensors) {
   std::ranges::sort(kinds);
   return static_cast<double>(std::unique(kinds.begin(), kinds.end()) - kinds.begin()) /
          std::max<double>(sensors.size(), 1);
+}
+
+std::vector<Vote> votes_for(const Weights& added, const Weights& removed, ClassGroup group) {
+  std::vector<Vote> votes;
+  for (size_t i = 0; i < group.count; ++i) {
+    if (added[i] == removed[i]) continue;
+    votes.push_back(
+        {static_cast<uint8_t>(group.first + i), static_cast<int8_t>(added[i] - removed[i])});
+  }
+  return votes;
+}
+
+// Takes back the old strand's votes and casts the new one's. Either may be empty.
+void add_vote_changes(ByteView old_strand, const Proposal& proposal, ClassGroup group,
+                      std::vector<Poll::Voter>& changes) {
+  const auto open = [&](ByteView strand) {
+    return strand.empty() ? Voter() : Voter::decode(strand, group);
+  };
+  const Voter founder = open(old_strand), winner = open(proposal.strand);
+  std::vector<Instruction> code;
+  const auto add = [&](const Sensor& sensor, const Weights& added, const Weights& removed) {
+    if (added == removed) return;
+    sensor.write(code);
+    changes.emplace_back(LaneCode(), votes_for(added, removed, group)).code.compile(code);
+  };
+  if (proposal.changes_sensor) add(winner.sensor, winner.weights, {});
+  add(founder.sensor, proposal.changes_sensor ? Weights{} : winner.weights, founder.weights);
 }
 
 }  // namespace
@@ -93,8 +121,8 @@ void Lineage::step() {
     *count /= std::max<double>(entrants.size(), 1);
 
   const Poll poll(std::move(vote_changes));
-  training_.add_votes(poll, workers_);
-  validation_.add_votes(poll, workers_);
+  training_.add_votes(poll, flock.group, workers_);
+  validation_.add_votes(poll, flock.group, workers_);
   allowance_.adapt_prices();
   ++generation_;
 }
@@ -166,10 +194,18 @@ std::vector<Bytes> Lineage::draw_entrants(Genome::Flock& flock, const Schedule& 
 void Lineage::hold_contests(const Contest::Rules& rules, std::span<Bytes> strands,
                             std::vector<Poll::Voter>& vote_changes) {
   proposals_.resize(std::max(proposals_.size(), strands.size()));
-  workers_.for_each(strands.size(), [&](size_t i, size_t worker) {
-    Random random(seed_, "contest", generation_, contests_held_ + i);
-    contests_[worker].run(rules, strands[i], random, proposals_[i]);
-  });
+  // Vacancies cost least, and long strands most. In this order, threads and ranks end together.
+  std::vector<size_t> order(strands.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return strands[i].size(); });
+  workers_.share_out(
+      strands.size(),
+      [&](size_t turn, size_t worker) {
+        const size_t i = order[turn];
+        Random random(seed_, "contest", generation_, contests_held_ + i);
+        contests_[worker].run(rules, strands[i], random, proposals_[i]);
+      },
+      [&](size_t turn, State& state) { state(proposals_[order[turn]]); });
   contests_held_ += strands.size();
   for (size_t i = 0; i < strands.size(); ++i) {
     Proposal& proposal = proposals_[i];
@@ -184,11 +220,11 @@ void Lineage::hold_contests(const Contest::Rules& rules, std::span<Bytes> strand
     bytes_ +=
         proposal.strand.size() - strands[i].size() + strands[i].empty() - proposal.strand.empty();
     allowance_.record(strands[i], proposal.strand);
+    add_vote_changes(strands[i], proposal, rules.group, vote_changes);
     strands[i].swap(proposal.strand);
     for (size_t c = 0; c < rules.group.count; ++c) {
       genome_.biases[rules.group.first + c] += proposal.bias_changes[c];
     }
-    std::ranges::move(proposal.vote_changes, std::back_inserter(vote_changes));
   }
 }
 

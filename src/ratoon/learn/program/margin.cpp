@@ -27,8 +27,11 @@ class LossSum {
   }
 
   HWY_INLINE uint32_t total() const {
-    const hn::RebindToUnsigned<D32> d;
-    return hn::GetLane(hn::SumOfLanes(d, hn::BitCast(d, first_) + hn::BitCast(d, second_)));
+    // The sum can pass 2^31, and g++ adds 32-bit lanes up as signed numbers.
+    const hn::Repartition<uint64_t, D32> d;
+    const auto pairs = hn::BitCast(d, first_ + second_);
+    return hn::GetLane(
+        hn::SumOfLanes(d, (pairs & hn::Set(d, UINT32_MAX)) + hn::ShiftRight<32>(pairs)));
   }
 
  private:

@@ -24,7 +24,8 @@ class ProgramLearner final : public Learner {
     const std::vector<Style> styles = choose_styles(task, options);
     unit_ = kTallyPerScore >> styles[0].leverage;
     // Small lineages are too brief to share out, so each then has one thread.
-    runs_side_by_side_ = styles.size() > 1 && styles.size() >= workers.count();
+    runs_side_by_side_ =
+        styles.size() > 1 && styles.size() >= workers.count() && workers.ranks().count() == 1;
     Random seeds(task.seed, "lineages");
     for (const Style& style : styles) {
       lineages_.emplace_back(task, start_, allowance, style,

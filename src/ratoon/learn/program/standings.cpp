@@ -63,10 +63,14 @@ void Standings::admit(size_t end, ByteView voters, Workers& workers) {
       });
 }
 
-void Standings::add_votes(const Poll& poll, Workers& workers) {
-  workers.for_each(blocks_in_play_, [&](size_t block, size_t /*worker*/) {
-    poll.count(inputs_[block], &tallies_[block * class_count_ * kLanes]);
-  });
+void Standings::add_votes(const Poll& poll, ClassGroup group, Workers& workers) {
+  const auto of = [&](size_t block) { return &tallies_[block * class_count_ * kLanes]; };
+  workers.share_out(
+      blocks_in_play_,
+      [&](size_t block, size_t /*worker*/) { poll.count(inputs_[block], of(block)); },
+      [&](size_t block, State& state) {
+        state.same_size(std::span(of(block) + group.first * kLanes, group.count * kLanes));
+      });
 }
 
 std::vector<int32_t> Standings::totals(std::span<const int64_t> biases) const {

@@ -22,7 +22,8 @@ class Standings {
   // Brings examples into play up to block `end`, with the tallies that `voters` give them.
   void admit(size_t end, ByteView voters, Workers& workers);
   void clear() { blocks_in_play_ = 0; }
-  void add_votes(const Poll& poll, Workers& workers);
+  // The poll votes only for the group.
+  void add_votes(const Poll& poll, ClassGroup group, Workers& workers);
 
   // kLanes values for each class.
   const int32_t* tallies(size_t block) const { return &tallies_[block * class_count_ * kLanes]; }

@@ -140,12 +140,15 @@ Exam::Grades Exam::grade(std::span<const Bytes> programs, Workers& workers, bool
 
   std::vector<Workspace> workspaces(workers.count());
   std::vector<Votes> votes(voters.size());
-  workers.for_each(voters.size(), [&](size_t i, size_t worker) {
-    votes[i] = count_votes(bytes_of(voters[i]), workspaces[worker]);
-  });
+  workers.share_out(
+      voters.size(),
+      [&](size_t i, size_t worker) {
+        votes[i] = count_votes(bytes_of(voters[i]), workspaces[worker]);
+      },
+      [&](size_t i, State& state) { state(votes[i].tallies, votes[i].hit_budget); });
 
   ErrorTable table{examples_.size(), std::vector<float>(programs.size() * examples_.size())};
-  workers.for_each(distinct.size(), [&](size_t item, size_t worker) {
+  const auto grade_one = [&](size_t item, size_t worker) {
     const size_t program = distinct[item];
     const std::span<float> errors = table.row(program);
     Votes sum;
@@ -158,7 +161,9 @@ Exam::Grades Exam::grade(std::span<const Bytes> programs, Workers& workers, bool
       if (has_failed && !forgiving) errors[i] = std::numeric_limits<float>::quiet_NaN();
       return !has_failed || forgiving;
     });
-  });
+  };
+  workers.share_out(distinct.size(), grade_one,
+                    [&](size_t item, State& state) { state.same_size(table.row(distinct[item])); });
   for (size_t i = 0; i < parts.size(); ++i) {
     if (twin[i] != i) std::ranges::copy(table.row(twin[i]), table.row(i).begin());
   }
