@@ -1,11 +1,14 @@
 """What every benchmark needs: the command, data, and a way to print tables."""
 
 import argparse
+import contextlib
 import gzip
+import io
 import json
 import platform
 import struct
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -17,6 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 BINARY = Path(__file__).resolve().parents[1] / "build/bin/ratoon"
+PAGE = Path(__file__).resolve().parents[1] / "docs/benchmarks.md"
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 THREADS = 2
 
@@ -64,10 +68,25 @@ def train(data: Path, model: Path, *options: object) -> dict[str, Any]:
     return result
 
 
-def print_hardware() -> None:
+def hardware() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
-    print(f"{names[0] if names else platform.machine()}, {THREADS} threads")
+    wide = " with AVX-512" * any("avx512bw" in line for line in lines)
+    return f"{names[0] if names else platform.machine()}{wide}, {THREADS} threads."
+
+
+def publish(name: str, text: str) -> None:
+    """Replaces what stands between the page's marks for `name`."""
+    before, mark, rest = PAGE.read_text().partition(f"<!-- {name} -->")
+    if not mark:
+        raise SystemExit(f"{PAGE} has no place for {name}")
+    PAGE.write_text(f"{before}{mark}\n{text.strip()}\n{rest[rest.index('<!-- end -->') :]}")
+
+
+class Echo(io.StringIO):
+    def write(self, text: str) -> int:
+        print(text, end="", file=sys.__stdout__, flush=True)
+        return super().write(text)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -80,9 +99,17 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 class Benchmark:
     """Each public method of a subclass is a part, which measures something and prints it."""
 
+    writes = False
+
     def __init__(self, data: Path, scratch: Path, seeds: int) -> None:
         self.mnist, self.data = data / "mnist", data
-        self.scratch, self.model, self.seeds = scratch, scratch / "model", range(seeds)
+        self.scratch, self.model = scratch, scratch / "model"
+        self._seed_count, self._method = seeds, ""
+
+    @property
+    def seeds(self) -> range:
+        self._method = f", {self._seed_count} run{'s' * (self._seed_count > 1)} each"
+        return range(self._seed_count)
 
     @classmethod
     def main(cls, seeds: int = 3) -> None:
@@ -91,14 +118,26 @@ class Benchmark:
         parser.add_argument("data", type=Path, help="see docs/benchmarks.md")
         parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
         parser.add_argument("--seeds", type=int, default=seeds)
+        parser.add_argument("--write", action="store_true", help="into docs/benchmarks.md")
         arguments = parser.parse_args()
         if unknown := set(arguments.parts) - set(parts):
             parser.error(f"there is no part named {unknown.pop()}")
-        print_hardware()
-        with tempfile.TemporaryDirectory() as scratch:
-            benchmark = cls(arguments.data, Path(scratch), arguments.seeds)
-            for part in arguments.parts:
+        print(hardware())
+        script = Path(sys.argv[0]).stem
+        for part in arguments.parts:
+            with (
+                tempfile.TemporaryDirectory() as scratch,
+                contextlib.redirect_stdout(Echo()) as said,
+            ):
+                benchmark = cls(arguments.data, Path(scratch), arguments.seeds)
+                benchmark.writes = arguments.write
                 getattr(benchmark, part)()
+            if arguments.write:
+                publish("hardware", hardware())
+                publish(
+                    f"{script}.{part}",
+                    f"{said.getvalue()}\n<sub>{script}.py {part}{benchmark._method}</sub>\n",
+                )
 
 
 def wall_time(action: Callable[[], object]) -> float:

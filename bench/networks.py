@@ -59,7 +59,7 @@ def gigaflop(inputs: float) -> float:
 
 
 def inputs_read(images: Images) -> float:
-    """The inputs that differ from their median in a tile of four examples, sorted as batches are."""
+    """The inputs that differ from their median in a tile of four examples, sorted as in a batch."""
     rows = images.train[:2048].reshape(16, 128, -1)
     order = images.train_labels[:2048].reshape(16, 128, 1).argsort(1, kind="stable")
     differs = np.take_along_axis(rows != np.median(rows, (0, 1)), order, 1)
@@ -142,9 +142,6 @@ class Networks(Benchmark):
         variants = ["--activation step", "--activation sign", "--weights int8", "--weights ternary"]
         variants += ["--fitness accuracy", "--fitness f1", "--optimizer ga --hybrid"]
         self._print_accuracy(self.mnist, *(f"{options} --time 5s" for options in variants), "")
-
-    def article(self) -> None:
-        self._print_accuracy(self.mnist, "--recipe evo-mnist")
 
     def memory(self) -> None:
         """The peak memory of a million weights and a population of 256, with the data."""

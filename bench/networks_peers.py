@@ -124,7 +124,7 @@ def evox_step(algorithm: Any, task: Task) -> Callable[[], object]:
     from evox.core import Problem, compile
     from evox.workflows import StdWorkflow
 
-    class Classification(Problem):  # type: ignore[misc]
+    class Classification(Problem):
         def evaluate(self, population: Any) -> Any:
             return task.losses(population)
 
@@ -136,7 +136,7 @@ def evox_ga(task: Task) -> Search:
     """It has no single-objective GA, so this is the PyTorch one in its compiled workflow."""
     from evox.core import Algorithm, Mutable
 
-    class Genetic(Algorithm):  # type: ignore[misc]
+    class Genetic(Algorithm):
         def __init__(self) -> None:
             super().__init__()
             self.population = Mutable(founders(POPULATION))
@@ -159,8 +159,8 @@ def evox_es(task: Task) -> Search:
 
 
 def evox_low_rank_es(task: Task) -> Search:
-    from evox.algorithms import VirtualLoRAES
-    from evox.problems.neuroevolution import VirtualLoRAProblem
+    from evox.algorithms.so.es_variants.virtual_lora_es import VirtualLoRAES
+    from evox.problems.neuroevolution.virtual_lora_problem import VirtualLoRAProblem
     from evox.workflows import StdWorkflow
 
     nn = torch.nn

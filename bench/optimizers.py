@@ -35,7 +35,7 @@ class Optimizers(Benchmark):
     """The Python package beside pycma, fcmaes, pygmo, PyGAD and DEAP."""
 
     def bbob(self) -> None:
-        """The 24 functions, one instance for each seed, to 1e-8 within 1,500 evaluations a variable."""
+        """The 24 functions, an instance a seed, to 1e-8 within 1,500 evaluations a variable."""
         import cocoex
 
         def runs(

@@ -8,6 +8,7 @@ from statistics import median
 from common import (
     BINARY,
     FASHION,
+    PAGE,
     THREADS,
     Benchmark,
     Images,
@@ -18,6 +19,27 @@ from common import (
     write_idx,
 )
 from peers import BoostedTrees, Curve, train_cnn
+
+
+def plot(curves: dict[str, Curve]) -> None:
+    from matplotlib import pyplot
+
+    pyplot.rcParams.update(
+        {"svg.fonttype": "none", "svg.hashsalt": "", "font.family": "sans-serif"}
+    )
+    figure, axes = pyplot.subplots(figsize=(7, 3.2), layout="constrained")
+    for name, curve in curves.items():
+        seconds, scores = zip(*curve.points, strict=True)
+        axes.semilogx(seconds, [100 * score for score in scores], label=name)
+    axes.set(
+        xlabel=f"seconds of training on {THREADS} threads",
+        ylabel="MNIST test accuracy (%)",
+        ylim=(94, 100),
+    )
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="upper left", ncols=3, frameon=False)
+    figure.savefig(PAGE.with_name("accuracy.svg"), metadata={"Date": None, "Creator": None})
 
 
 class Programs(Benchmark):
@@ -52,12 +74,12 @@ class Programs(Benchmark):
     def race(self) -> None:
         """Time to an accuracy on MNIST, and the speed of prediction."""
         ours = Curve()
-        for seconds in [0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1, 1.25, 1.5, 2, 2.5, 3, 4, 6, 8]:
+        for seconds in [0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10]:
             ours.points.append((seconds, median(self._test_accuracy(self.mnist, seconds))))
-            if ours.time_to(0.99):
-                break
         images = Images.read(self.mnist)
         cnn, trees = train_cnn(images, 30), BoostedTrees(images, 90, goal=0.98)
+        if self.writes:
+            plot({"Ratoon": ours, "CNN (PyTorch)": cnn, "LightGBM": trees.curve})
 
         def row(goal: float) -> list[str]:
             own = ours.time_to(goal)
@@ -115,7 +137,7 @@ class Programs(Benchmark):
             f"--threads={THREADS}",
         ]
         marks, peaks = [5, 30, 60, 120], []
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as process:
             start = time.monotonic()
             for mark in marks:
                 time.sleep(start + mark - time.monotonic())

@@ -1,4 +1,5 @@
 import collections.abc
+import contextlib
 import csv
 import json
 import time
@@ -29,7 +30,8 @@ def pyshgp_executions_per_second(cases: list[dict[str, Any]]) -> float:
         spawner, population_size=50, max_generations=2, simplification_steps=0, parallelism=False
     )
     start = time.perf_counter()
-    search.fit([case["in"] for case in cases], [case["out"] for case in cases])
+    with contextlib.redirect_stdout(None):
+        search.fit([case["in"] for case in cases], [case["out"] for case in cases])
     PushInterpreter.run = run
     return executions / (time.perf_counter() - start)
 

@@ -7,6 +7,8 @@ import numpy as np
 
 Column = tuple[str, str, Any, list[str]]
 
+FEW_ROWS, FEW_COLUMNS = 2000, 8
+
 
 def is_frame(data: Any) -> bool:
     return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
@@ -37,4 +39,16 @@ def column_of(name: str, series: Any) -> Column:
 def columns_of(frame: Any) -> list[Column]:
     if 0 in frame.shape:
         raise ValueError(f"the frame is empty: its shape is {frame.shape}")
-    return [column_of(str(name) * has_names(frame), series) for name, series in frame.items()]
+    names = [str(name) for name in frame.columns] if has_names(frame) else [""] * frame.shape[1]
+    plain = [place for place, kind in enumerate(frame.dtypes) if kind.kind in "iuf"]
+    if len(frame) > FEW_ROWS or len(plain) < FEW_COLUMNS:
+        plain = []
+    # pandas takes longer to hand out each column of a few rows than to copy them all at once.
+    block = frame.iloc[:, plain].to_numpy(float, na_value=np.nan).T.copy() if plain else []
+    numbers = dict(zip(plain, block, strict=True))
+    return [
+        (name, "numbers", numbers[place], [])
+        if place in numbers
+        else column_of(name, frame.iloc[:, place])
+        for place, name in enumerate(names)
+    ]

@@ -38,7 +38,7 @@ class _Evolved(BaseEstimator):
     random_state : equal integers give equal models, unless `time` ends the search.
     n_jobs : threads. By default, all cores. They have no effect on the model.
     warm_start : whether `fit` goes on from the model that it last made.
-    callback : called with a dictionary of figures at each validation. A true result ends the search.
+    callback : called with a dictionary of figures at each validation. A true result ends the fit.
     options : any further options of `ratoon train`, such as `{"metric": "f1"}`.
 
     Attributes
@@ -55,7 +55,8 @@ class _Evolved(BaseEstimator):
     options: Mapping[str, Any] | None
 
     def _keep(self, parameters: dict[str, Any]) -> None:
-        vars(self).update((name, parameters[name]) for name in self._get_param_names())
+        for name in self._get_param_names():
+            setattr(self, name, parameters[name])
 
     def _dataset(self, X: Any, reset: bool) -> Any:
         if is_frame(X):
@@ -248,7 +249,7 @@ class NetworkRegressor(_Regressor, _Network):
 
 
 def _typed(labels: list[str]) -> NDArray[Any]:
-    """Labels are stored as text. Those that are numbers or truths as Python prints them come back so."""
+    """Labels are stored as text. Numbers and truths, as Python prints them, come back as such."""
     for kind in (int, float, "True".__eq__):
         with contextlib.suppress(ValueError):
             if [str(kind(label)) for label in labels] == labels:

@@ -195,7 +195,7 @@ class Search:
 
 
 class CMA(Search):
-    """CMA-ES, with the active update and restarts. The first choice up to some hundred variables."""
+    """CMA-ES, with active update and restarts. The first choice up to hundreds of variables."""
 
     method = "cma"
 
@@ -316,6 +316,6 @@ def maximize(
     callback: Callable[[Result], bool | None] | None = None,
     **options: Any,
 ) -> Result:
-    """Seeks the highest value of `f`, on the points that `minimize` would visit for its negative."""
+    """Seeks the highest value of `f`, on the points that `minimize` would visit for `-f`."""
     search = _start(method, x0, sigma, {"bounds": bounds, "seed": seed, **options})
     return search._optimize(f, -1.0, max_evaluations, target, vectorized, executor, callback)

@@ -74,7 +74,8 @@ def test_every_shipped_sweep_runs(path, tmp_path):
 def rendered(page, width=1200):
     """The page's text once Chromium has run it, with a last line of facts about its layout."""
     probe = """<script>
-    const drawn = (c) => c.getContext("2d").getImageData(0, 0, c.width, c.height).data.some(Boolean);
+    const drawn = (c) =>
+      c.getContext("2d").getImageData(0, 0, c.width, c.height).data.some(Boolean);
     const canvases = [...document.querySelectorAll("canvas")];
     parent.postMessage(JSON.stringify({
       text: document.querySelector("main").innerText, images: document.images.length,

@@ -48,6 +48,19 @@ def test_a_frame_gives_the_model_that_its_csv_file_gives(tmp_path):
         model.predict(frame.drop(columns="Price"))
 
 
+def test_a_wide_frame_gives_the_same_answers_row_by_row(tmp_path):
+    values = np.random.default_rng(0).normal(size=(2100, 700)) * np.arange(1, 701)
+    frame = pd.DataFrame(values.round(2)).add_prefix("x").astype({"x1": "Float64"})
+    frame.loc[::7, "x1"] = None
+    model = ratoon.NetworkRegressor(generations=20).fit(frame, frame.x0)
+    answers = model.predict(frame)
+    assert [model.predict(frame[i : i + 1])[0] for i in range(9)] == pytest.approx(answers[:9])
+    model.save(tmp_path / "m")
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    from_file = [float(row[0]) for row in predict(tmp_path / "m", tmp_path / "t.csv")[1:]]
+    assert from_file == pytest.approx(answers, abs=1e-4)
+
+
 @pytest.mark.parametrize("labels", [LABELS, LABELS > 5, np.where(LABELS > 5, "NA", "10")])
 def test_labels_keep_their_type_through_a_file(tmp_path, labels):
     model = ratoon.ProgramClassifier(generations=5, random_state=0).fit(IMAGES, labels)

@@ -13,6 +13,8 @@ namespace {
 
 // So many distinct numbers take five digits, and then a double is less than twice their text.
 constexpr size_t kMostNumberTexts = 12'000;
+// A wide table's columns together must not outgrow the caches.
+constexpr size_t kNumberTextsInAll = 600'000, kLeastNumberTexts = 300;
 constexpr uint64_t kHashed = uint64_t{1} << 63;
 
 uint64_t key_of(std::string_view text) {
@@ -30,8 +32,12 @@ void widen(std::vector<Narrow>& from, std::vector<Wide>& to) {
 
 }  // namespace
 
-ColumnBuilder::ColumnBuilder(const ReadOptions& options, bool keeps_texts)
-    : options_(options), keeps_texts_(keeps_texts), slots_(4) {}
+ColumnBuilder::ColumnBuilder(const ReadOptions& options, bool keeps_texts, size_t table_columns)
+    : options_(options),
+      keeps_texts_(keeps_texts),
+      most_number_texts_(
+          std::clamp(kNumberTextsInAll / table_columns, kLeastNumberTexts, kMostNumberTexts)),
+      slots_(4) {}
 
 inline ColumnBuilder::Slot& ColumnBuilder::slot_for(uint64_t key, std::string_view text) {
   for (size_t at = key * 0x9E3779B97F4A7C15 >> 32;; ++at) {
@@ -49,7 +55,7 @@ void ColumnBuilder::add(std::string_view text) {
   if (!codes32_.empty()) return codes32_.push_back(code);
   if (codes16_.empty()) return codes8_.push_back(code);
   codes16_.push_back(code);
-  if (code == kMostNumberTexts && slot.key == 0 && !keeps_texts_) switch_to_numbers_if_plain();
+  if (code == most_number_texts_ && slot.key == 0 && !keeps_texts_) switch_to_numbers_if_plain();
 }
 
 uint32_t ColumnBuilder::add_text(uint64_t key, std::string_view text) {

@@ -10,7 +10,7 @@ namespace ratoon {
 class ColumnBuilder {
  public:
   // The options must outlive it.
-  ColumnBuilder(const ReadOptions& options, bool keeps_texts);
+  ColumnBuilder(const ReadOptions& options, bool keeps_texts, size_t table_columns);
 
   // Throws InputError if the text is not UTF-8.
   void add(std::string_view text);
@@ -31,6 +31,7 @@ class ColumnBuilder {
 
   const ReadOptions& options_;
   bool keeps_texts_;
+  size_t most_number_texts_;
   std::vector<Slot> slots_;
   std::vector<std::string> texts_;
   // Only the last of these that is not empty is in use.

@@ -66,7 +66,7 @@ class BodyReader {
       if (const std::optional<size_t> index = table_.find(name)) keeps_texts[*index] = true;
     }
     builders_.reserve(layout.width);
-    for (const bool keeps : keeps_texts) builders_.emplace_back(options, keeps);
+    for (const bool keeps : keeps_texts) builders_.emplace_back(options, keeps, layout.width);
   }
 
   Table read(Window& window) {

@@ -67,7 +67,8 @@ void from_json(const Json& json, Encoding& encoding) {
           encoding.target_column < encoding.kinds.size());
   for (const Json& entry : json.at("scales")) {
     const Scale& scale = encoding.scales.emplace_back(entry.at("cuts"), entry.at("doubles"));
-    require(!scale.cuts.empty() && scale.cuts.size() < 256 && std::ranges::is_sorted(scale.cuts));
+    require(!scale.cuts.empty() && scale.cuts.size() < 256 && std::ranges::is_sorted(scale.cuts) &&
+            std::ranges::all_of(scale.cuts, [](double cut) { return std::isfinite(cut); }));
   }
   for (const Json& entry : json.at("inputs"))
     encoding.inputs.push_back(input_from(entry, encoding));

@@ -35,12 +35,13 @@ void run_members(const NetworkModel& model, Desk& desk) {
 }
 
 // Calls use(desk, first, count) for each block of examples, once the members have run on it.
+// With `result`, ranks share the blocks.
 template <class Use>
 void for_each_block(const NetworkModel& model, std::span<const uint8_t* const> inputs,
-                    Workers& workers, Use use) {
+                    Workers& workers, Use use,
+                    const std::function<void(size_t, State&)>& result = {}) {
   std::vector<Desk> desks(workers.count());
-  workers.for_each(divide_rounding_up(inputs.size(), kBlockExamples), [&](size_t block,
-                                                                          size_t worker) {
+  const auto run_block = [&](size_t block, size_t worker) {
     const size_t first = block * kBlockExamples;
     const auto examples = inputs.subspan(first, std::min(kBlockExamples, inputs.size() - first));
     Desk& desk = desks[worker];
@@ -50,7 +51,9 @@ void for_each_block(const NetworkModel& model, std::span<const uint8_t* const> i
     desk.batch->load(0, examples);
     run_members(model, desk);
     use(desk, first, examples.size());
-  });
+  };
+  const size_t blocks = divide_rounding_up(inputs.size(), kBlockExamples);
+  result ? workers.share_out(blocks, run_block, result) : workers.for_each(blocks, run_block);
 }
 
 uint8_t pick_of(const Desk& desk, size_t example) {
@@ -96,13 +99,17 @@ Verdicts NetworkModel::judge(std::span<const uint8_t* const> inputs,
                              std::span<const int32_t> labels, Fitness fitness,
                              Workers& workers) const {
   Verdicts verdicts(inputs.size());
-  for_each_block(*this, inputs, workers, [&](const Desk& desk, size_t first, size_t count) {
+  const auto judge_block = [&](const Desk& desk, size_t first, size_t count) {
     for (size_t i = first; i < first + count; ++i) {
       verdicts.picks[i] = pick_of(desk, i - first);
       verdicts.losses[i] = verdicts.picks[i] != labels[i];
     }
     if (member_count() == 1)
       desk.pass->judge(fitness, &labels[first], &verdicts.losses[first], &verdicts.picks[first]);
+  };
+  for_each_block(*this, inputs, workers, judge_block, [&](size_t block, State& state) {
+    state.same_size(std::span(&verdicts.losses[block * kBlockExamples], kBlockExamples));
+    state.same_size(std::span(&verdicts.picks[block * kBlockExamples], kBlockExamples));
   });
   return verdicts;
 }

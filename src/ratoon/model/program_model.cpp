@@ -4,6 +4,22 @@
 #include "ratoon/machine/lane_executor.h"
 
 namespace ratoon {
+namespace {
+
+// Preparing a program takes longer than running it, which a caller with one example at a time
+// should not pay each time.
+std::shared_ptr<const LaneExecutor> executor_for(const Bytes& bytecode) {
+  thread_local Bytes last_bytecode;
+  thread_local std::shared_ptr<const LaneExecutor> last;
+  if (!last || last_bytecode != bytecode) {
+    last.reset();
+    last_bytecode = bytecode;
+    last = std::make_shared<const LaneExecutor>(last_bytecode);
+  }
+  return last;
+}
+
+}  // namespace
 
 std::optional<uint8_t> class_in_output(ByteView output, size_t class_count) {
   if (output.size() <= kMagicNumber.size() ||
@@ -30,13 +46,13 @@ Answers ProgramModel::answer(const Schema& schema, std::span<const uint8_t* cons
                              Scores scores, Workers& workers) const {
   const size_t kept = scores == Scores::kInclude ? schema.outputs() : 0;
   Answers answers{Predictions(inputs.size()), std::vector<float>(inputs.size() * kept)};
-  LaneExecutor(bytecode).run(inputs, schema.width(), workers,
-                             [&](size_t example, ByteView output, const Tallies& tallies) {
-                               answers.picks[example] = class_in_output(output, schema.outputs());
-                               for (size_t i = 0; i < kept; ++i)
-                                 answers.scores[example * kept + i] =
-                                     static_cast<float>(tallies[i]) / kTallyPerScore;
-                             });
+  executor_for(bytecode)->run(inputs, schema.width(), workers,
+                              [&](size_t example, ByteView output, const Tallies& tallies) {
+                                answers.picks[example] = class_in_output(output, schema.outputs());
+                                for (size_t i = 0; i < kept; ++i)
+                                  answers.scores[example * kept + i] =
+                                      static_cast<float>(tallies[i]) / kTallyPerScore;
+                              });
   return answers;
 }
 

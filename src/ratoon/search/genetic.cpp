@@ -132,7 +132,7 @@ std::vector<Real> Genetic<Real>::mean() {
   constexpr size_t kPart = 2048;
   const std::vector<const Real*> members = breed_everyone();
   std::vector<Real> result(dimensions_);
-  workers_.for_each(divide_rounding_up(dimensions_, kPart), [&](size_t part, size_t /*worker*/) {
+  const auto average = [&](size_t part, size_t /*worker*/) {
     const size_t first = part * kPart, count = std::min(kPart, dimensions_ - first);
     // Differences from one member are small, so their sum loses few digits.
     const Real* origin = members.front() + first;
@@ -141,7 +141,12 @@ std::vector<Real> Genetic<Real>::mean() {
       for (size_t i = 0; i < count; ++i) sums[i] += genes[first + i] - origin[i];
     }
     for (size_t i = 0; i < count; ++i) result[first + i] = origin[i] + sums[i] / members.size();
-  });
+  };
+  workers_.share_out(
+      divide_rounding_up(dimensions_, kPart), average, [&](size_t part, State& state) {
+        state.same_size(
+            std::span(result).subspan(part * kPart, std::min(kPart, dimensions_ - part * kPart)));
+      });
   return result;
 }
 
