@@ -8,38 +8,11 @@ from typing import Any
 
 import numpy as np
 from common import FASHION, THREADS, Benchmark, Images, peak_megabytes, print_table, train
+from peak import peak_gigaflops
 
 GA = ["--optimizer", "ga", "--hidden", 32, "--population", 200, "--batch", 128]
 GA_PEERS = ["PyTorch GA", "EvoTorch GA", "evosax SimpleGA", "EvoX GA"]
 ES_PEERS = ["EvoTorch PGPE", "evosax Open_ES", "EvoX OpenES", "EvoX VirtualLoRAES"]
-
-# Twelve independent chains of fused multiply-adds on each thread. It prints GFLOP/s.
-PEAK_SOURCE = """
-#include <omp.h>
-#include <stdio.h>
-typedef float Vector __attribute__((vector_size(4 * LANES)));
-volatile float tiny = 1e-9f;
-int main(void) {
-  double best = 0;
-  for (int round = 0; round < 8; ++round) {
-    const double start = omp_get_wtime();
-#pragma omp parallel num_threads(THREADS)
-    {
-      Vector x = (Vector){0} + tiny, sums[12];
-      for (int i = 0; i < 12; ++i) sums[i] = x * (float)i;
-      for (int n = 0; n < 50000000; ++n) {
-#pragma GCC unroll 12
-        for (int i = 0; i < 12; ++i) sums[i] = sums[i] * x + x;
-      }
-      for (int i = 1; i < 12; ++i) sums[0] += sums[i];
-      tiny = sums[0][0] / 12;
-    }
-    const double rate = 0.05 * 12 * 2 * LANES * THREADS / (omp_get_wtime() - start);
-    if (rate > best) best = rate;
-  }
-  printf("%f", best);
-}
-"""
 
 
 def run_peer(peer: str, data: Path, *limits: float) -> dict[str, float]:
@@ -87,18 +60,10 @@ class Networks(Benchmark):
         rows = (self._accuracy_row(data, options) for options in option_sets)
         print_table(["options", "seconds", "test accuracy"], rows)
 
-    def _peak_gigaflops(self) -> float:
-        wide = "avx512f" in Path("/proc/cpuinfo").read_text()
-        flags = ["-mavx512f", "-DLANES=16"] if wide else ["-mavx2", "-DLANES=8"]
-        program = self.scratch / "peak"
-        command = ["gcc", "-O2", "-fopenmp", "-mfma", f"-DTHREADS={THREADS}", *flags, "-xc", "-"]
-        subprocess.run([*command, "-o", str(program)], input=PEAK_SOURCE, text=True, check=True)
-        return float(subprocess.check_output([program]))
-
     def speed(self) -> None:
         """The GA's generations per second. Ours include validation and diversity tracking."""
         for name, data in [("MNIST", self.mnist), ("Fashion-MNIST", FASHION)]:
-            ours, peak = rate(self._train(data, *GA, "--time", 8)), self._peak_gigaflops()
+            ours, peak = rate(self._train(data, *GA, "--time", 8)), peak_gigaflops(self.scratch)
             rates = ((peer, rate(run_peer(peer, data, 3))) for peer in GA_PEERS)
             print_table(
                 [name, "generations/s", f"Ratoon, at {ours:.0f}, is"],

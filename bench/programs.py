@@ -18,6 +18,7 @@ from common import (
     wall_time,
     write_idx,
 )
+from peak import peak_vector_bytes
 from peers import BoostedTrees, Curve, train_cnn
 
 
@@ -102,6 +103,23 @@ class Programs(Benchmark):
         print_table(
             ["images/s on one thread: Ratoon", "LightGBM", "ratio"],
             [[f"{rate:,.0f}", f"{theirs:,.0f}", f"{rate / theirs:.1f}x"]],
+        )
+
+    def kernel(self) -> None:
+        """The steps of `predict`, against the peak rate of vector instructions, in bytes."""
+        train(self.mnist, self.model, "--time", 10)
+        export = [BINARY, "export", self.model, "--format", "bytecode", "-o", "/dev/null"]
+        said = subprocess.run(list(map(str, export)), capture_output=True, text=True).stderr
+        steps = int(re.findall(r"(\d+) steps", said)[0])
+        images = Images.read(self.mnist).train
+        examples = write_idx(self.scratch / "images", images)
+        seconds = median(
+            wall_time(lambda: ratoon("predict", self.model, examples, "--threads", THREADS))
+            for _ in range(5)
+        )
+        rate, peak = steps * len(images) / seconds / 1e9, peak_vector_bytes(self.scratch)
+        print(
+            f"\n`predict` takes {rate:.0f} billion steps a second, {rate / peak:.0%} of a peak of {peak:.0f}."
         )
 
     def threads(self) -> None:

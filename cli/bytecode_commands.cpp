@@ -100,6 +100,7 @@ class Run final : public Command {
     const Program program(load_program(program_).bytecode);
     if (inputs_.empty()) inputs_ = {"-"};
     std::vector<Bytes> contents;
+    contents.reserve(inputs_.size());
     for (const Path& input : inputs_) {
       contents.push_back(input == "-" ? read_stream(stdin, "standard input", kMaxInputBytes)
                                       : read_file(input, kMaxInputBytes));

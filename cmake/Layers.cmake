@@ -1,6 +1,8 @@
 # Headers that nearly every file has, compiled once for all layers.
 set(ratoon_common_headers <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory>
   <optional> <span> <string> <variant> <vector> <fmt/format.h>)
+# Without optimisation, fmt 9 turns some on by a pragma, which leaks out of a precompiled header.
+add_compile_options("$<$<AND:$<CONFIG:Debug>,$<COMPILE_LANGUAGE:CXX>>:-DFMT_GCC_PRAGMA(x)=>")
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(ratoon_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
 target_link_libraries(ratoon_headers PRIVATE fmt::fmt)

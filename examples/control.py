@@ -1,6 +1,7 @@
 """Evolves linear policies that solve two of Gymnasium's control tasks."""
 
 import itertools
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -10,7 +11,7 @@ import ratoon
 
 
 def solve(name: str) -> None:
-    world = gymnasium.make(name)
+    world: Any = gymnasium.make(name)
     shape = world.action_space.n, world.observation_space.shape[0]
 
     def mean_reward(weights: NDArray[np.float64], episodes: range) -> float:

@@ -97,7 +97,7 @@ def rendered(page, width=1200):
 
 
 VIEWS = {
-    "--generations 8": ["Confusion", "taken for", "Loop strides", "def strand_", "What mutations"],
+    "--generations 8": ["Confusion", ", not ", "Loop strides", "def strand_", "What mutations"],
     "--evolve whole --generations 4 --pairs 20 --subset 200 --member-test 40": ["against test"],
     "--kind network --optimizer ga --generations 20": ["principal components", "vote of all"],
 }

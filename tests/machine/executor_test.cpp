@@ -126,8 +126,8 @@ TEST(LaneBlocks, StoreExamplesPositionByPosition) {
     Random random(0, "transpose");
     for (const size_t width : {1, 15, 16, 17, 100}) {
       const Bytes bytes = random_bytes(width * 200, random);
-      std::vector<const uint8_t*> examples;
-      for (size_t i = 0; i < 200; ++i) examples.push_back(&bytes[i * width]);
+      std::vector<const uint8_t*> examples(200);
+      for (size_t i = 0; i < 200; ++i) examples[i] = &bytes[i * width];
       LaneBlocks blocks(width, 2);
       blocks.fill(1, examples);
       for (size_t i = 0; i < (width + 1) * kLanes; ++i) {

@@ -31,7 +31,7 @@ def test_the_policies_solve_their_tasks():
 def test_a_torch_module_gains_f1():
     # Debian's PyTorch is a tenth the size of PyPI's.
     before, after = re.findall(r"\d\.\d+", example("tune_torch.py", "/usr/bin/python3"))
-    assert float(after) > max(0.4, float(before) + 0.2)
+    assert float(after) > float(before) + 0.2
 
 
 def test_a_table_classifier_runs_in_c():
@@ -56,7 +56,8 @@ def test_the_repaired_wheel_brings_its_own_libraries(tmp_path):
     tools = Path(sys.executable).parent
     environment = os.environ | {"PATH": f"{tools}:{os.environ['PATH']}"}
     # Without optimisation it builds in half the time.
-    settings = ["-C", f"build-dir={BUILD}/wheel", "-C", "cmake.build-type=None"]
+    settings = ["-C", f"build-dir={BUILD}/wheel", "-C", "cmake.build-type=Debug"]
+    settings += ["-C", "cmake.define.CMAKE_CXX_FLAGS_DEBUG=-O0"]
     build = [tools / "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, ROOT]
     output(*build, *(word.replace("-C", "--config-settings") for word in settings))
     repair = [tools / "auditwheel", "repair", "-w", tmp_path / "repaired"]

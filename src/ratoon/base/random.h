@@ -1,5 +1,6 @@
 #pragma once
 
+#define R123_USE_SSE 0  // Philox needs none, and its headers are slow to compile.
 #include <Random123/philox.h>
 
 #include <cstdint>

@@ -40,7 +40,8 @@ void Clouds::write(const Path& folder) const {
   constexpr std::string_view kParts[] = {"train", "t10k"};
   for (const std::string_view part : kParts) {
     for (const Path& file : {part_file(folder, part, false), part_file(folder, part, true)}) {
-      if (exists(file, shows_when_writing) || exists(Path(file) += ".gz", shows_when_writing)) {
+      if (exists(file, shows_when_writing) ||
+          exists(Path(file.string() + ".gz"), shows_when_writing)) {
         throw InputError("{}: the folder already holds data; name a new one", folder.string());
       }
     }

@@ -132,7 +132,7 @@ std::string Encoding::name(size_t column) const {
 }
 
 std::string Encoding::name(const Input& input) const {
-  const std::string column = name(input.column);
+  std::string column = name(input.column);
   if (input.kind == Input::kCategory && !input.category.empty())
     return column + " = " + input.category;
   if (input.kind != Input::kLevel) return column + " is missing";

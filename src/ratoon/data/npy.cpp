@@ -46,8 +46,9 @@ Buffer<uint8_t> to_row_major(const Buffer<uint8_t>& body, const Shape& extents, 
     size_t from = 0;
     for (size_t axis = extents.size(); axis-- > 0;) from = from * extents[axis] + index[axis];
     std::copy_n(&body[from * size], size, &result[to]);
-    for (size_t axis = extents.size(); axis-- > 0 && ++index[axis] == extents[axis];)
-      index[axis] = 0;
+    for (size_t axis = extents.size(); axis-- > 0; index[axis] = 0) {
+      if (++index[axis] < extents[axis]) break;
+    }
   }
   return result;
 }

@@ -77,6 +77,7 @@ std::vector<std::string> find_classes(const Dataset& data, const std::vector<std
       std::ranges::all_of(classes, [](const auto& label) { return as_number(label).has_value(); });
   if (are_numbers) {
     std::vector<std::pair<double, std::string>> numbered;
+    numbered.reserve(classes.size());
     for (std::string& label : classes) numbered.emplace_back(*as_number(label), std::move(label));
     std::ranges::sort(numbered);
     classes.clear();

@@ -32,7 +32,7 @@ double price_within_limits(const Prices& prices, const Sensor& sensor, const Wei
 
 double Prices::of(const Sensor& sensor, const Weights& weights) const {
   int squares = 0;
-  for (const int weight : weights) squares += weight * weight;
+  for (const int8_t weight : weights) squares += weight * weight;
   if (squares == 0) return 0;
   const double limited = byte + step > 0 ? price_within_limits(*this, sensor, weights) : 0;
   return limited + instruction * static_cast<double>(sensor.length) +

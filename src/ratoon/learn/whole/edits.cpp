@@ -55,7 +55,7 @@ int32_t nudged(int32_t value, Operand kind, Random& random) {
 }
 
 // Another operation that takes the same operands and plays the same part.
-const Form& sibling_of(const Form& form, Random& random) {
+Form sibling_of(const Form& form, Random& random) {
   for (int tries = 0; tries < 32; ++tries) {
     const Form& other = random.pick(kForms);
     if (other.op != Op::kReserved && other.operands == form.operands &&

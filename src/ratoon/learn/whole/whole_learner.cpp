@@ -57,6 +57,7 @@ class WholeLearner final : public Learner {
 
   std::vector<Member> members() const override {
     std::vector<Member> all;
+    all.reserve(options_.population);
     for (size_t i = 0; i < options_.population; ++i) {
       all.push_back({ga_.members()[i], 1 - ga_.errors().mean(i)});
     }

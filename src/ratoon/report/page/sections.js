@@ -65,10 +65,11 @@ function mistakesSection() {
   const [scores, source] = scored(), mistakes = report.mistakes ?? [];
   const cards = mistakes.map(({ place, actual, predicted, chance, input, cells }) => card(null,
     input && inputView(input),
-    element("h3", "", `${actual}, taken for ${predicted}`),
-    note(chance === undefined ? place : `${Math.round(100 * chance)}% sure; ${place}`),
+    element("h3", "", `${actual}, not ${predicted}`),
+    chance !== undefined && note(`${Math.round(100 * chance)}% sure`),
+    note(place),
     cells && note(cells.map(([name, value]) => `${name}: ${value ?? ""}`).join(" · "))));
-  const hint = report.mistakes ? "The worst come first." : "Add --data to see the worst of them.";
+  const hint = report.mistakes ? "Under the matrix are the worst, each with its true answer first." : "Add --data to see the worst of them.";
   return section("Mistakes", `On ${source}. ${hint}`, scores?.confusion && card("Confusion", confusionTable(scores)),
                  grid(mistakes[0]?.input?.pixels ? 124 : 260, cards));
 }
@@ -112,7 +113,7 @@ function networkSections({ first_layer: units, units: count }) {
   return [
     section("First-layer weights", `${units.length} of ${count} units. Orange is positive, and blue negative.`,
             inputGrid(units, (i) => `unit ${i}`)),
-    section("The population", "An evolution strategy is shown by its centre.", grid(420, [
+    section("The population", "A GA is shown by some members, and an evolution strategy by its centre.", grid(420, [
       report.population && card("In its first two principal components", scatter(report.population, { x: "first", y: "second" })),
       rivals.length > 0 && card("The vote against the best member", table(["the last generation", "validation accuracy"],
         rivals.map(([name, value]) => [name, percent(value)]))),

@@ -42,7 +42,8 @@ function table(header, rows) {
 function chart(type, datasets, { x, y, labels, legend = datasets.length > 1, low = false, range = {} }) {
   const canvas = element("canvas", "");
   const axis = (text, more) => ({ title: { display: Boolean(text), text }, ticks: { maxTicksLimit: 7 }, ...more });
-  const scales = { x: axis(x, labels ? { ticks: {} } : { type: "linear", bounds: type === "line" ? "data" : "ticks" }), y: axis(y, range) };
+  const span = type === "line" ? { bounds: "data", min: 0 } : {};
+  const scales = { x: axis(x, labels ? { ticks: {} } : { type: "linear", ...span }), y: axis(y, range) };
   const options = { scales, plugins: { legend: { display: legend } }, interaction: { mode: "nearest", intersect: false } };
   pendingCharts.push(() => new Chart(canvas, { type, data: { labels, datasets }, options }));
   return element("div", low ? "chart low" : "chart", canvas);
