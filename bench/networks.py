@@ -12,7 +12,7 @@ from peak import peak_gigaflops
 
 GA = ["--optimizer", "ga", "--hidden", 32, "--population", 200, "--batch", 128]
 GA_PEERS = ["PyTorch GA", "EvoTorch GA", "evosax SimpleGA", "EvoX GA"]
-ES_PEERS = ["EvoTorch PGPE", "evosax Open_ES", "EvoX OpenES", "EvoX VirtualLoRAES"]
+ES_PEERS = ["EvoTorch PGPE", "evosax Open_ES", "EvoX OpenES"]
 
 
 def run_peer(peer: str, data: Path, *limits: float) -> dict[str, float]:

@@ -4,7 +4,6 @@ Each runs in a process of its own, so that no two thread pools meet:
 python bench/networks_peers.py PEER FOLDER SECONDS [TARGET_ACCURACY] prints one JSON object.
 """
 
-import itertools
 import json
 import sys
 import time
@@ -158,27 +157,6 @@ def evox_es(task: Task) -> Search:
     return evox_step(algorithm, task), lambda: algorithm.center.detach()
 
 
-def evox_low_rank_es(task: Task) -> Search:
-    from evox.algorithms.so.es_variants.virtual_lora_es import VirtualLoRAES
-    from evox.problems.neuroevolution.virtual_lora_problem import VirtualLoRAProblem
-    from evox.workflows import StdWorkflow
-
-    nn = torch.nn
-    model = nn.Sequential(nn.Linear(INPUTS, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, CLASSES))
-    shapes = [tuple(part.shape) for part in model.parameters()]
-    start = nn.utils.parameters_to_vector(model.parameters())
-    algorithm = VirtualLoRAES(shapes, 1, POPULATION, start, LEARNING_RATE, SIGMA, "adam")
-    batches = (task.batch() for _ in itertools.count())
-    problem = VirtualLoRAProblem(model, batches, nn.CrossEntropyLoss(reduction="none"), 1)
-
-    def weights() -> Any:
-        parts = algorithm.center.split([part.numel() for part in model.parameters()])
-        by_input = [part.view(shape).t() for part, shape in zip(parts, shapes, strict=True)]
-        return torch.cat([part.flatten() for part in by_input])
-
-    return StdWorkflow(algorithm, problem).step, weights
-
-
 def evosax_search(task: Task, is_genetic: bool) -> Search:
     import jax
     import optax
@@ -220,7 +198,6 @@ PEERS: dict[str, Callable[[Task], Search]] = {
     "EvoTorch PGPE": evotorch_es,
     "evosax Open_ES": lambda task: evosax_search(task, False),
     "EvoX OpenES": evox_es,
-    "EvoX VirtualLoRAES": evox_low_rank_es,
 }
 
 
