@@ -24,5 +24,5 @@ nanobind_add_stub(_core_stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PAT
 if(SKBUILD)
   install(TARGETS _core DESTINATION ratoon)
   install(FILES ${package}/_core.pyi DESTINATION ratoon)
-  install(TARGETS ratoon DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(TARGETS ratoon DESTINATION ratoon_command)
 endif()

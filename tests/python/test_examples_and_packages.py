@@ -52,7 +52,7 @@ def test_an_outside_project_builds_on_the_deb(tmp_path, data):
     assert float(output(tmp_path / "b/classify", data)) > 0.9
 
 
-def test_the_repaired_wheel_brings_its_own_libraries(tmp_path):
+def test_the_repaired_wheel_brings_its_own_libraries(tmp_path, data):
     tools = Path(sys.executable).parent
     environment = os.environ | {"PATH": f"{tools}:{os.environ['PATH']}"}
     # Without optimisation it builds in half the time.
@@ -75,3 +75,11 @@ def test_the_repaired_wheel_brings_its_own_libraries(tmp_path):
     path, value = output(sys.executable, "-c", script, env=environment, cwd=tmp_path).split()
     assert path.startswith(str(place)) and float(value) < 1e-9
     assert output(place / "bin/ratoon", "--version", env=environment).startswith("ratoon ")
+
+    train = [place / "bin/ratoon", "train", data, "-o", tmp_path / "m", "--kind", "network"]
+    for call, message in [
+        (["env", "OMPI_COMM_WORLD_SIZE=2", *train], "no MPI"),
+        ([*train, "--device", "cuda"], "no CUDA"),
+    ]:
+        refused = subprocess.run(call, capture_output=True, text=True, env=environment)
+        assert refused.returncode == 2 and f"this build has {message}" in refused.stderr
