@@ -70,6 +70,8 @@ class Learner {
   virtual std::vector<Figure> figures() const = 0;
   // A run without a budget waits at least this many generations for an improvement.
   virtual size_t patience() const = 0;
+  // A fall in the validation loss that is smaller than this is no improvement.
+  virtual double least_gain() const { return 1e-4; }
   // Whether nothing is left to gain, which ends any run.
   virtual bool is_solved() const { return false; }
   // Of a learner that evolves whole classifier programs.

@@ -12,9 +12,8 @@ constexpr size_t kMaxCount = size_t{1} << 53;
 // far. Its cost then fades, and its times do not depend on the clock.
 constexpr size_t kValidationGapDivisor = 16;
 
-// A run without limits goes on only while the loss falls by both of these.
+// A run without limits goes on only while the loss falls by this share.
 constexpr double kRelativeGain = 0.01;
-constexpr double kAbsoluteGain = 1e-4;
 
 class Loop {
  public:
@@ -81,7 +80,8 @@ class Loop {
       best_ = chosen ? std::move(*chosen) : learner_.candidate();
     }
     if (generation == 0 || score.loss < loss_to_beat_) {
-      loss_to_beat_ = score.loss - std::max(kRelativeGain * std::abs(score.loss), kAbsoluteGain);
+      loss_to_beat_ =
+          score.loss - std::max(kRelativeGain * std::abs(score.loss), learner_.least_gain());
       // Gains come ever more slowly, so the wait grows with the run.
       give_up_at_ = generation + std::max(learner_.patience(), generation / 2);
     }

@@ -6,6 +6,9 @@
 namespace ratoon {
 namespace {
 
+// In the cross-entropy of all validation examples together.
+constexpr double kLeastSummedGain = 0.5;
+
 Genome starting_genome(const Task& task, const ProgramOptions& options) {
   Genome genome(task.schema, options.is_tight());
   if (const std::optional<Bytes> bytecode = start_program(task, options.start_from)) {
@@ -69,6 +72,13 @@ class ProgramLearner final : public Learner {
   size_t evaluations() const override { return total(&Lineage::mutants); }
   size_t patience() const override {
     return (task_.schema.is_table() ? 40 : 100) * start_.flocks.size();
+  }
+  // On few validation rows, the best so far keeps falling by luck long after the model has settled.
+  double least_gain() const override {
+    if (task_.schema.is_regression() || task_.objective.metric != Metric::kAccuracy)
+      return Learner::least_gain();
+    return std::max(Learner::least_gain(),
+                    kLeastSummedGain / static_cast<double>(task_.held_out.size()));
   }
 
   std::vector<Figure> figures() const override {

@@ -8,7 +8,7 @@ namespace {
 
 // A rule about a few rows of a table must be able to decide them.
 constexpr int kTableLeverage = 2;
-constexpr size_t kLongestDoubtfulSignal = 128;
+constexpr size_t kLongestDoubtfulSignal = 256;
 
 // Bytes that never get large, such as a picture of zeros and ones, need stronger votes.
 int leverage_for_range(const Examples& examples) {
@@ -70,7 +70,7 @@ std::vector<Style> choose_styles(const Task& task, const ProgramOptions& options
   std::vector<Style> styles(count, style);
   if (has_tastes) style.geometry = table_geometry(task.training);
   for (size_t i = 0; i < count && has_tastes; ++i) {
-    if (!schema.is_table() && i % 2 == 1) continue;
+    if (i % 2 == 1 && !styles[i].geometry.axes.empty()) continue;
     const bool is_plain = count > 1 ? i % 2 == 0 : options.is_tight();
     styles[i] = with_taste(style, is_plain ? kPlain : count > 1 ? kIntricate : kMiddling);
   }
