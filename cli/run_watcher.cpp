@@ -20,13 +20,12 @@ bool is_interrupted() { return interrupted; }
 RunWatcher::RunWatcher(Job& job, std::string unit, const Limits& limits, bool is_regression)
     : output_(job.output), line_(std::move(unit), limits, is_regression) {
   catch_interruptions();
-  job.observe = [this, is_first = true](const Progress& progress,
-                                        const Learner& /*learner*/) mutable {
+  job.is_stopping = is_interrupted;
+  job.show = [this, is_first = true](const Progress& progress) mutable {
     if (std::exchange(is_first, false) && progress.generations > 0) {
       fmt::print(stderr, "resuming at generation {}\n", progress.generations);
     }
     line_.update(progress);
-    return !interrupted;
   };
 }
 

@@ -40,13 +40,17 @@ class Spectator {
  public:
   explicit Spectator(nb::object callback) : callback_(std::move(callback)) {}
 
-  Hooks hooks() { return {std::bind_front(&Spectator::observe, this)}; }
+  Hooks hooks() {
+    return {.observe = std::bind_front(&Spectator::observe, this),
+            .is_stopping = std::bind_front(&Spectator::is_stopping, this)};
+  }
   // The history by column, and what Python raised to end the search, if anything.
   nb::dict history();
   nb::object error() const { return error_; }
 
  private:
   bool observe(const Progress& progress, const Learner& learner);
+  bool is_stopping();
 
   nb::object callback_, error_ = nb::none();
   std::vector<std::pair<std::string, std::vector<double>>> columns_;

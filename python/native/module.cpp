@@ -10,13 +10,14 @@ bool Spectator::observe(const Progress& progress, const Learner& learner) {
     if (i == columns_.size()) columns_.emplace_back(row[i].name, 0);
     columns_[i].second.push_back(row[i].value);
   }
+  if (!error_.is_none()) return false;
   const bool calls = progress.latest && !callback_.is_none();
   if (!calls && progress.elapsed - last_look_ < kLongestDeafness) return true;
   last_look_ = progress.elapsed;
+  if (is_stopping()) return false;
+  if (!calls) return true;
   const nb::gil_scoped_acquire with_gil;
   try {
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!calls) return true;
     nb::dict figures;
     for (const auto& [name, values] : columns_) figures[name.c_str()] = values.back();
     return !nb::bool_(callback_(figures));
@@ -24,6 +25,12 @@ bool Spectator::observe(const Progress& progress, const Learner& learner) {
     error_ = nb::borrow(error.value());
     return false;
   }
+}
+
+bool Spectator::is_stopping() {
+  const nb::gil_scoped_acquire with_gil;
+  if (PyErr_CheckSignals() != 0) error_ = nb::borrow(nb::python_error().value());
+  return !error_.is_none();
 }
 
 nb::dict Spectator::history() {

@@ -13,7 +13,7 @@ class ScriptedLearner final : public Learner {
   explicit ScriptedLearner(std::function<double(int)> loss) : loss_(std::move(loss)) {}
 
   void step(std::optional<double> spent) override {
-    ++generation_;
+    during_step(++generation_);
     shares.push_back(spent);
   }
   Score validate() override { return {loss_(generation_), 0}; }
@@ -24,6 +24,7 @@ class ScriptedLearner final : public Learner {
   size_t patience() const override { return 5; }
 
   std::vector<std::optional<double>> shares;
+  std::function<void(int)> during_step = [](int) {};
 
  private:
   std::function<double(int)> loss_;
@@ -42,6 +43,25 @@ size_t chosen_generation(const Outcome& outcome) {
 }
 
 double ever_better(int generation) { return 1000.0 / (generation + 1); }
+
+TEST(Loop, GivesUpAnEndlessGenerationWhenStoppingAndKeepsTheBest) {
+  for (const size_t threads : {1, 3}) {
+    Workers workers(threads);
+    ScriptedLearner learner(ever_better);
+    bool is_stopping = false;
+    learner.during_step = [&](int generation) {
+      is_stopping = generation == 4;
+      if (is_stopping) workers.for_each(SIZE_MAX / 2, [](size_t, size_t) {});
+    };
+    const Outcome outcome =
+        run_generations(learner, {}, Clock::now(),
+                        {.observe = [](const Progress&, const Learner&) { return true; },
+                         .is_stopping = [&] { return is_stopping; }});
+    EXPECT_EQ(outcome.ending, Ending::kInterrupted);
+    EXPECT_EQ(outcome.progress.generations, 3);
+    EXPECT_EQ(chosen_generation(outcome), 3);
+  }
+}
 
 TEST(Loop, StopsAtTheFirstLimitAndTellsTheLearnerHowMuchIsSpent) {
   ScriptedLearner learner(ever_better);

@@ -20,8 +20,9 @@ constexpr size_t kChecksumStart = kHeaderStart + kOpening.size();
 constexpr size_t kChecksumDigits = 8;
 constexpr size_t kCheckedStart = kChecksumStart + kChecksumDigits;
 
-std::string checksum(ByteView file) {
-  return fmt::format("{:08x}", crc32_z(0, &file[kCheckedStart], file.size() - kCheckedStart));
+std::string checksum(ByteView file, ByteView rest = {}) {
+  const uLong first = crc32_z(0, &file[kCheckedStart], file.size() - kCheckedStart);
+  return fmt::format("{:08x}", rest.empty() ? first : crc32_z(first, rest.data(), rest.size()));
 }
 
 // The members of a JSON object as text, each with a comma before it.
@@ -36,15 +37,18 @@ bool Archive::recognises(ByteView bytes) {
   return bytes.size() >= kHeaderStart && text_of(bytes).substr(kHeaderStart).starts_with(kOpening);
 }
 
-Bytes Archive::serialize() const {
+Bytes Archive::serialize_before(const std::string& last_name, ByteView last) const {
   Json layout = Json::object();
   size_t offset = 0;
+  const auto place = [&](const std::string& name, std::string_view type, size_t count,
+                         size_t size) {
+    layout[name] = {{"dtype", type}, {"shape", {count}}, {"data_offsets", {offset, offset + size}}};
+  };
   for (const auto& [name, array] : arrays_) {
-    layout[name] = {{"dtype", array.type},
-                    {"shape", {array.count}},
-                    {"data_offsets", {offset, offset + array.bytes.size()}}};
+    place(name, array.type, array.count, array.bytes.size());
     offset += array.bytes.size();
   }
+  if (!last_name.empty()) place(last_name, kElementType<uint8_t>, last.size(), last.size());
   std::string header = fmt::format(R"({}{:0{}}"{}}}{}}})", kOpening, 0, kChecksumDigits,
                                    members(texts_), members(layout));
   header.resize(divide_rounding_up(header.size(), kHeaderStart) * kHeaderStart, ' ');
@@ -54,7 +58,7 @@ Bytes Archive::serialize() const {
   std::memcpy(file.data(), &header_size, sizeof header_size);
   auto end = std::ranges::copy(header, file.begin() + kHeaderStart).out;
   for (const auto& [name, array] : arrays_) end = std::ranges::copy(array.bytes, end).out;
-  std::ranges::copy(checksum(file), file.begin() + kChecksumStart);
+  std::ranges::copy(checksum(file, last), file.begin() + kChecksumStart);
   return file;
 }
 

@@ -30,7 +30,10 @@ class Archive {
   // Whether the bytes start as an archive does, even if they are cut short or damaged later.
   static bool recognises(ByteView bytes);
   static Archive parse(ByteView bytes);
-  Bytes serialize() const;
+  Bytes serialize() const { return serialize_before("", {}); }
+  // For an array of bytes that is too large to copy: the file is the result and then `last`. Its
+  // name must sort after the others'.
+  Bytes serialize_before(const std::string& last_name, ByteView last) const;
 
   void set_text(const std::string& name, std::string text) { texts_[name] = std::move(text); }
   const std::string& text(const std::string& name) const;

@@ -54,10 +54,10 @@ class Replacement {
   }
   ~Replacement() { unlink(temporary_.c_str()); }
 
-  void commit(ByteView bytes) {
+  void commit(ByteView bytes, ByteView more) {
     const int descriptor = fileno(file_.get());
     if (struct stat old{}; stat(destination_.c_str(), &old) == 0) fchmod(descriptor, old.st_mode);
-    write_all(file_.get(), bytes, shown_);
+    for (const ByteView part : {bytes, more}) write_all(file_.get(), part, shown_);
     require_written(fsync(descriptor) == 0, shown_);
     require_written(std::rename(temporary_.c_str(), destination_.c_str()) == 0, shown_);
   }
@@ -93,11 +93,11 @@ bool is_device_or_pipe(const Path& path) {
   return fs::is_other(path, ignored);
 }
 
-void write_file(const Path& path, ByteView bytes) {
-  if (!is_device_or_pipe(path)) return Replacement(path).commit(bytes);
+void write_file(const Path& path, ByteView bytes, ByteView more) {
+  if (!is_device_or_pipe(path)) return Replacement(path).commit(bytes, more);
   const File file(std::fopen(path.c_str(), "wb"));
   if (!file) refuse_output(path, std::strerror(errno));
-  write_all(file.get(), bytes, path);
+  for (const ByteView part : {bytes, more}) write_all(file.get(), part, path);
 }
 
 bool is_temporary(const Path& path) {

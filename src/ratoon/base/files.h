@@ -18,7 +18,7 @@ bool is_device_or_pipe(const Path& path);
 
 // Replaces the file in one step: after a crash or a full disk it holds the old bytes or the new.
 // A symbolic link is followed, and a device or pipe such as /dev/stdout is written in place.
-void write_file(const Path& path, ByteView bytes);
+void write_file(const Path& path, ByteView bytes, ByteView more = {});
 
 // Whether this is the name of what write_file leaves behind if it is killed.
 bool is_temporary(const Path& path);

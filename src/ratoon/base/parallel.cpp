@@ -8,9 +8,12 @@
 #include <algorithm>
 #include <atomic>
 #include <thread>
+#include <utility>
 
 namespace ratoon {
 namespace {
+
+thread_local std::function<void()> heartbeat;
 
 size_t core_count() { return tbb::info::default_concurrency(); }
 
@@ -21,6 +24,10 @@ size_t usual_threads(const Ranks& ranks) {
 }
 
 }  // namespace
+
+Heartbeat::Heartbeat(std::function<void()> beat)
+    : outer_(std::exchange(heartbeat, std::move(beat))) {}
+Heartbeat::~Heartbeat() { heartbeat = std::move(outer_); }
 
 struct Workers::Arena {
   explicit Arena(size_t threads)
@@ -39,14 +46,23 @@ Workers::Workers(std::optional<size_t> threads, Ranks& ranks)
 Workers::~Workers() = default;
 
 void Workers::for_each(size_t items, const Task& task) {
+  const auto take = [&](size_t item, size_t worker) {
+    if (heartbeat) heartbeat();
+    task(item, worker);
+  };
   if (count_ == 1 || items <= 1) {
-    for (size_t item = 0; item < items; ++item) task(item, 0);
+    for (size_t item = 0; item < items; ++item) take(item, 0);
     return;
   }
   // Items are few and of uneven cost, so each thread takes the next one when it is free.
   std::atomic<size_t> next = 0;
   const auto work = [&](size_t worker) {
-    for (size_t item = next++; item < items; item = next++) task(item, worker);
+    try {
+      for (size_t item = next++; item < items; item = next++) take(item, worker);
+    } catch (...) {
+      next = items;
+      throw;
+    }
   };
   arena_->arena.execute([&] { tbb::parallel_for(size_t{0}, std::min(count_, items), work); });
 }

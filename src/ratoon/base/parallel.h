@@ -38,4 +38,16 @@ class Workers {
   State outbox_;
 };
 
+// While it lives, this thread calls `beat` before each item that it takes in any for_each. By
+// throwing, `beat` cuts long work short.
+class Heartbeat {
+ public:
+  explicit Heartbeat(std::function<void()> beat);
+  Heartbeat(const Heartbeat&) = delete;
+  ~Heartbeat();
+
+ private:
+  std::function<void()> outer_;
+};
+
 }  // namespace ratoon

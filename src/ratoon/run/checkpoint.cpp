@@ -85,8 +85,7 @@ Checkpoint::Checkpoint(Path path, RunIdentity identity, const CheckpointOptions&
     : path_(std::move(path)),
       identity_(std::move(identity)),
       interval_(options.interval),
-      last_(Clock::now()),
-      gap_(interval_.value_or(kShortestGap)) {
+      last_(Clock::now()) {
   if (options.resume && options.restart) throw InputError("give --resume or --restart, not both");
   if (!is_there(path_) || options.restart) return;
   if (options.resume) {
@@ -106,8 +105,9 @@ void Checkpoint::begin(bool is_resumed) {
   remove(finished_mark(path_), ignored);
 }
 
-void Checkpoint::offer(const Transfer& transfer) {
-  if (Clock::now() - last_ >= gap_) save(transfer);
+void Checkpoint::offer(const Transfer& transfer, bool is_urgent) {
+  const Seconds gap = std::max(is_urgent ? Seconds() : kShortestGap, kGapOverCost * cost_);
+  if (Clock::now() - last_ >= interval_.value_or(gap)) save(transfer);
 }
 
 void Checkpoint::save(const Transfer& transfer) {
@@ -118,18 +118,15 @@ void Checkpoint::save(const Transfer& transfer) {
     archive.set_text("format", std::string(kFormat));
     archive.set_text("format_version", std::string(kFormatVersion));
     archive.set_text("identity", nlohmann::json(identity_).dump());
-    {
-      State state;
-      transfer(state);
-      archive.set_array<uint8_t>("state", state.saved());
-    }
-    write_file(path_, archive.serialize());
+    State state;
+    transfer(state);
+    write_file(path_, archive.serialize_before("state", state.saved()), state.saved());
     failure_.clear();
   } catch (const std::exception& error) {
     failure_ = error.what();
   }
   last_ = Clock::now();
-  gap_ = interval_.value_or(std::max(kShortestGap, kGapOverCost * Seconds(last_ - start)));
+  cost_ = last_ - start;
 }
 
 void Checkpoint::mark_finished() { const std::ofstream mark(finished_mark(path_)); }

@@ -36,8 +36,9 @@ class Checkpoint {
   // Once nothing can refuse the run. A fresh one drops any older checkpoint.
   void begin(bool is_resumed);
 
-  // Saves if it is time to. A failure ends no run, and leaves the last good checkpoint.
-  void offer(const Transfer& transfer);
+  // Saves if it is time to, or if `is_urgent` and it costs little. A failure ends no run, and
+  // leaves the last good checkpoint.
+  void offer(const Transfer& transfer, bool is_urgent);
   void save(const Transfer& transfer);
   // Once the model is safe. A new run may then replace the checkpoint.
   void mark_finished();
@@ -52,7 +53,7 @@ class Checkpoint {
   std::optional<Seconds> interval_;
   Bytes resumed_;
   std::chrono::steady_clock::time_point last_;
-  Seconds gap_;
+  Seconds cost_{};  // Of the last save.
   std::string failure_;
 };
 

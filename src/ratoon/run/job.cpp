@@ -38,9 +38,11 @@ class Frame {
           &folder.emplace(job.output, std::move(identity), job.checkpoints).checkpoint();
     }
     hooks.ranks = &ranks_;
+    hooks.is_stopping = job.is_stopping;
     hooks.observe = [this](const Progress& progress, const Learner& learner) {
       if (folder) folder->record(progress, learner, own_threads_);
-      return job_.observe(progress, learner);
+      job_.show(progress);
+      return !job_.is_stopping();
     };
   }
 

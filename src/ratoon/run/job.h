@@ -12,7 +12,8 @@ namespace ratoon {
 struct Job {
   Path output;
   CheckpointOptions checkpoints;
-  Observer observe;
+  std::function<void(const Progress&)> show = [](const Progress&) {};
+  std::function<bool()> is_stopping = [] { return false; };
 
   void declare(OptionTable& table);
 };

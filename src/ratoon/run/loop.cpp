@@ -15,6 +15,10 @@ constexpr size_t kValidationGapDivisor = 16;
 // A run without limits goes on only while the loss falls by this share.
 constexpr double kRelativeGain = 0.01;
 
+// A generation has five looks' time to end by itself once the run is stopping.
+constexpr std::chrono::milliseconds kLookGap{100};
+constexpr int kLooksOfGrace = 5;
+
 class Loop {
  public:
   Loop(Learner& learner, const Limits& limits, Clock::time_point start, const Hooks& hooks)
@@ -37,16 +41,37 @@ class Loop {
       estimate_remaining();
       if (!ending && ranks.any(!hooks_.observe(progress_, learner_))) ending = Ending::kInterrupted;
       // An unbroken run would not validate here, so the checkpoint comes first.
-      if (checkpoint != nullptr) ending ? checkpoint->save(state) : checkpoint->offer(state);
+      const bool is_slow =
+          progress_.generations > 0 && Seconds(last_step) > kLooksOfGrace * kLookGap;
+      if (checkpoint != nullptr)
+        ending ? checkpoint->save(state) : checkpoint->offer(state, is_slow);
       if (ending) return finish(*ending);
       step_start = Clock::now();
-      learner_.step(spent());
+      if (!step()) return {std::move(best_), progress_, Ending::kInterrupted};
       ++progress_.generations;
       progress_.latest.reset();
     }
   }
 
  private:
+  // False if the generation was given up. The learner is then of no more use, and the last
+  // checkpoint stands. Ranks always finish, since one that left would strand the others.
+  bool step() {
+    struct GivenUp {};
+    const bool may_give_up = hooks_.is_stopping && hooks_.ranks->count() == 1;
+    const Heartbeat heartbeat([&, next_look = Clock::now() + kLookGap, yeses = 0]() mutable {
+      if (!may_give_up || Clock::now() < next_look) return;
+      next_look = Clock::now() + kLookGap;
+      if (hooks_.is_stopping() && ++yeses == kLooksOfGrace) throw GivenUp();
+    });
+    try {
+      learner_.step(spent());
+    } catch (const GivenUp&) {
+      return false;
+    }
+    return true;
+  }
+
   void resume() {
     Checkpoint* const checkpoint = hooks_.checkpoint;
     Bytes saved = checkpoint != nullptr ? checkpoint->take_resumed_state() : Bytes();

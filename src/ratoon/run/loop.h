@@ -52,6 +52,8 @@ struct Hooks {
   std::function<Score(Evolved&)> choose{};
   // Only the leader has a checkpoint, and all go by its clock.
   Ranks* ranks = &Ranks::alone();
+  // Asked during a long generation, which is given up if it does not end soon after a yes.
+  std::function<bool()> is_stopping{};
 };
 
 using Clock = std::chrono::steady_clock;

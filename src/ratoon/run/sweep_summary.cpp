@@ -53,8 +53,7 @@ void write_csv(const Path& path, const std::vector<Json>& rows) {
   write_file(path, bytes_of(text));
 }
 
-Json settings_json(const Settings& cell) {
-  Json json = Json::object();
+Json settings_json(const Settings& cell, Json json = Json::object()) {
   for (const auto& [name, text] : cell) json[name] = text;
   return json;
 }
@@ -104,11 +103,15 @@ Json summarise_sweep(const SweepPlan& plan, std::span<const SweepRun> runs, cons
       metric = metric.empty() || metric == run.metric ? run.metric : "accuracy";
   }
   std::vector<std::vector<const SweepRun*>> by_cell(plan.cells.size());
+  // Every row has every option, so that their columns all come before the figures.
+  Json unset = Json::object();
+  for (const Settings& cell : plan.cells) unset = settings_json(cell, std::move(unset));
+  for (Json& value : unset) value = nullptr;
   std::vector<Json> results;
   for (SweepRun& run : judged) {
     run.metric = metric;
     by_cell[run.cell].push_back(&run);
-    Json& row = results.emplace_back(settings_json(plan.cells[run.cell]));
+    Json& row = results.emplace_back(settings_json(plan.cells[run.cell], unset));
     row.update({{"seed", run.seed}, {"model", run.model.string()}});
     row.update(run.failure.empty() ? figures_of(run) : Json{{"failure", run.failure}});
   }
@@ -123,6 +126,7 @@ Json summarise_sweep(const SweepPlan& plan, std::span<const SweepRun> runs, cons
   });
   for (const Json& cell : cells) {
     Json& row = summary.emplace_back(Json{{"rank", summary.size() + 1}});
+    row.update(unset);
     row.update(cell["settings"]);
     row.update({{"runs", cell["models"].size()}, {"failed", cell["failures"].size()}});
     for (const auto& [name, pair] : cell["figures"].items())

@@ -86,9 +86,11 @@ Trained train(const Task& task, const TrainOptions& options, Workers& workers, H
         calibrate(model.answer(task.held_out.inputs, Scores::kInclude, workers).scores,
                   task.held_out.labels, task.is_weighted);
   }
-  std::vector<Figure> figures = learner->figures();
-  if (outcome.ending != Ending::kInterrupted)
+  std::vector<Figure> figures;
+  if (outcome.ending != Ending::kInterrupted) {
+    figures = learner->figures();
     std::ranges::copy(learner->final_figures(), std::back_inserter(figures));
+  }
   return {std::move(model), outcome.progress, outcome.ending, std::move(figures)};
 }
 
