@@ -106,7 +106,7 @@ Dataset read_images(const Path& path, const ReadOptions& options, Workers& worke
     data.target = labels_in(labels);
   }
   if (others > 0)
-    data.notes.push_back(fmt::format("passed over {} files that are not pictures", others));
+    data.notes.push_back(fmt::format("files passed over, as they are not pictures: {}", others));
   return data;
 }
 

@@ -7,10 +7,16 @@
 namespace ratoon {
 namespace {
 
+size_t instruction_count(const Program& program) {
+  size_t count = 0;
+  for (size_t i = 0; i < program.strand_count(); ++i) count += program.strand(i).code.size();
+  return count;
+}
+
 std::string preface(const Program& original, const Program& live, const Legend& legend) {
   std::string text =
-      fmt::format("# {} of {} strands and {} of {} bytes are live.\n", live.strand_count(),
-                  original.strand_count(), live.bytecode().size(), original.bytecode().size());
+      fmt::format("# {} of {} strands and {} of {} instructions are live.\n", live.strand_count(),
+                  original.strand_count(), instruction_count(live), instruction_count(original));
   text += "# x is the input";
   if (legend.shape.size() > 1) {
     text += fmt::format(", of shape {}; an index past a row's end runs on into the next",

@@ -138,7 +138,8 @@ void split_and_encode(Task& task, const Dataset& data, bool holds_out, const Tas
   if (!task.start && !options.regress) task.schema.classes = find_classes(data, options.classes);
   const MatchedExamples all = match_targets(data, task.schema.classes);
   if (all.unlabelled > 0)
-    task.notes.push_back(fmt::format("left out {} rows whose target is missing", all.unlabelled));
+    task.notes.push_back(
+        fmt::format("rows left out, as their target is missing: {}", all.unlabelled));
 
   const size_t count = options.validation_share
                            ? std::llround(*options.validation_share * all.known.size())
