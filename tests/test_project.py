@@ -56,7 +56,8 @@ def desk(tmp_path_factory):
 def test_the_commands_that_a_page_shows_work(page, desk):
     script = "".join(blocks(page, "sh"))
     # Other tests install and test. The benchmarks and the articles' sweeps take too long.
-    script = re.sub(r"(?m)^(\./run test|pip |cmake |bench/|sweeps/run-all).*", "", script)
+    left_out = r"\./run test|sudo |python3 -m venv|pip |cmake |bench/|sweeps/run-all"
+    script = re.sub(rf"(?m)^({left_out}).*", "", script)
     script = re.sub(r"--time \w+", "--time 0.5s", script.replace("./run ", "ratoon "))
     script = re.sub(rf"{FASHION}|\bMNIST\b", "DATA", script).replace(
         "mpirun", "mpirun --allow-run-as-root --oversubscribe"
