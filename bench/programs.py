@@ -118,9 +118,8 @@ class Programs(Benchmark):
             for _ in range(5)
         )
         rate, peak = steps * len(images) / seconds / 1e9, peak_vector_bytes(self.scratch)
-        print(
-            f"\n`predict` takes {rate:.0f} billion steps a second, {rate / peak:.0%} of a peak of {peak:.0f}."
-        )
+        share = f"{rate / peak:.0%} of a peak of {peak:.0f}"
+        print(f"\n`predict` takes {rate:.0f} billion steps a second, {share}.")
 
     def threads(self) -> None:
         """The same generations on one thread and on two: the fastest of seven runs each."""
