@@ -28,7 +28,7 @@ class HostDevice : public Device {
   }
 
   void multiply(const Product& p) override {
-    const Operand &a = p.left, &b = p.right;
+    const Factor &a = p.left, &b = p.right;
     // What BLAS demands.
     EXPECT_GE(a.column_stride, a.is_transposed ? p.depth : p.rows);
     EXPECT_GE(b.column_stride, b.is_transposed ? p.columns : p.depth);

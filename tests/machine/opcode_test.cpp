@@ -10,14 +10,14 @@ namespace ratoon {
 namespace {
 
 // '|' stands for a line end. The inputs are the bytes 10, 200, 30, 255 and the text "abc".
-struct Case {
+struct OpcodeCase {
   const char* source;
   const char* output;
 };
 
 // clang-format off
 // Each runs with r1 = 7, and its accumulator is printed.
-constexpr Case kAccumulatorCases[] = {
+constexpr OpcodeCase kAccumulatorCases[] = {
     {"load @1", "200"}, {"load -5", "-5"}, {"load r1", "7"}, {"load @1 - @0", "190"},
     {"load @0 - @1", "0"}, {"load 9|load @4", "0"}, {"load 9|load @-1", "0"},
     {"load 20|min @0", "10"}, {"load 20|min -3", "-3"}, {"load 20|min r1", "7"},
@@ -98,7 +98,7 @@ constexpr Case kAccumulatorCases[] = {
 // clang-format on
 
 // These are whole programs.
-constexpr Case kOutputCases[] = {
+constexpr OpcodeCase kOutputCases[] = {
     {"say \"hidden\"", ""},
     {"say \"a\"|output|say \"b\"", "ab"},
     {"output|say \"a\"|.strand|say \"b\"|.strand|output|say \"c\"", "ac"},
@@ -154,8 +154,8 @@ TEST(Opcodes, GiveTheDocumentedOutput) {
 
 TEST(Opcodes, EachHasACaseAndARowInTheDocs) {
   std::set<uint8_t> used;
-  for (const auto cases : {std::span<const Case>(kAccumulatorCases), {kOutputCases}}) {
-    for (const Case& example : cases) {
+  for (const auto cases : {std::span<const OpcodeCase>(kAccumulatorCases), {kOutputCases}}) {
+    for (const OpcodeCase& example : cases) {
       for (const uint8_t byte : assembled(example.source)) used.insert(byte);
     }
   }

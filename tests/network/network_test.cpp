@@ -41,8 +41,8 @@ TEST(Multiply, MatchesThePlainProductForEveryWidth) {
 }
 
 // A random network with a batch of examples, most of whose inputs are at their zero.
-struct Case {
-  Case(size_t width, std::vector<size_t> hidden, size_t classes, size_t count, Activation kind)
+struct Setting {
+  Setting(size_t width, std::vector<size_t> hidden, size_t classes, size_t count, Activation kind)
       : random(width, "test"),
         network(width, hidden, classes, kind),
         coding{random_bytes(width, random), 0.01F},
@@ -117,7 +117,7 @@ struct Case {
   Buffer<int32_t> labels;
 };
 
-void check_forward(Case test) {
+void check_forward(Setting test) {
   std::vector<double> losses;
   std::vector<int32_t> picks;
   for (size_t i = 0; i < test.inputs.size(); ++i) {
@@ -150,7 +150,7 @@ TEST(Pass, MatchesTheReferenceOnOddShapes) {
 
 TEST(Pass, GivesNaNWhereAScoreIsNotFinite) {
   for (const float fault : {NAN, INFINITY, -INFINITY}) {
-    Case test(5, {3}, 4, 9, Activation::kRelu);
+    Setting test(5, {3}, 4, 9, Activation::kRelu);
     test.weights.back() = fault;
     on_every_simd_target([&] {
       for (const Fitness fitness : {Fitness::kCrossEntropy, Fitness::kAccuracy, Fitness::kF1}) {
@@ -161,7 +161,7 @@ TEST(Pass, GivesNaNWhereAScoreIsNotFinite) {
   }
 }
 
-void check_gradient(Case test) {
+void check_gradient(Setting test) {
   std::vector<double> exact(test.weights.begin(), test.weights.end());
   std::vector<std::pair<size_t, double>> expected;
   for (size_t i = 0; i < exact.size(); i += 1 + test.random.below(exact.size() / 20 + 1)) {
@@ -188,7 +188,7 @@ TEST(Gradient, BackpropagationMatchesFiniteDifferences) {
 }
 
 TEST(Gradient, ForwardProbesApproachIt) {
-  Case test(9, {35, 3}, 4, 70, Activation::kTanh);
+  Setting test(9, {35, 3}, 4, 70, Activation::kTanh);
   on_every_simd_target([&] {
     const std::vector<float> exact = test.slopes(0);
     const auto relative_error = [&](size_t pairs) {

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kMaxFileBytes = size_t{1} << 30;
+constexpr size_t kMaxPictureBytes = size_t{1} << 30;
 
 // Those that cannot be read are listed too, so that they are refused instead of left out.
 bool has_picture_name(const Path& path) {
@@ -46,7 +46,7 @@ std::vector<Path> list_pictures(const Path& folder, size_t& others) try {
 }
 
 Image load_picture(const Path& folder, const Path& file, const std::vector<size_t>& size) {
-  const Bytes bytes = read_file(folder / file, kMaxFileBytes);
+  const Bytes bytes = read_file(folder / file, kMaxPictureBytes);
   try {
     const Image image = decode_image(bytes);
     return size.empty() ? image : image.resized(size.front(), size.back());

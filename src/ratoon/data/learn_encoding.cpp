@@ -11,11 +11,11 @@
 namespace ratoon {
 namespace {
 
-constexpr size_t kSampledCells = 1'000'000, kFewestSampledRows = 100, kMostSampledRows = 50'000;
+constexpr size_t kCellsToSample = 1'000'000, kFewestSampledRows = 100, kMostSampledRows = 50'000;
 constexpr size_t kMostCategories = 255;
 constexpr size_t kFewestRowsToIdentify = 20;
 constexpr size_t kShortestSignal = 32, kMostChannels = 16;
-constexpr size_t kColumnsPerTask = 16, kBlockRows = 1024;
+constexpr size_t kColumnsPerTask = 16, kRowsPerScan = 1024;
 
 // What the training rows hold in one column, and what is to be made of it.
 struct Survey {
@@ -66,7 +66,7 @@ class Surveyor {
 
   // Neighbouring columns of an array share cache lines, so they are scanned together.
   void survey(size_t first, std::span<Survey> surveys) const {
-    for (size_t row = 0; row < table_.rows; row += kBlockRows) {
+    for (size_t row = 0; row < table_.rows; row += kRowsPerScan) {
       for (size_t i = 0; i < surveys.size(); ++i) {
         if (surveys[i].is_used && surveys[i].kind != ColumnKind::kText)
           scan(table_.columns[first + i], row, surveys[i]);
@@ -82,8 +82,8 @@ class Surveyor {
 
  private:
   void scan(const Column& column, size_t first_row, Survey& survey) const {
-    std::array<double, kBlockRows> room;
-    const std::span numbers(room.data(), std::min(kBlockRows, table_.rows - first_row));
+    std::array<double, kRowsPerScan> room;
+    const std::span numbers(room.data(), std::min(kRowsPerScan, table_.rows - first_row));
     column.read(first_row, numbers);
     double lowest = survey.lowest, highest = survey.highest;
     for (size_t i = 0; i < numbers.size(); ++i) {
@@ -99,7 +99,7 @@ class Surveyor {
   void take_sample(const Column& column, Survey& survey) const {
     if (survey.lowest > survey.highest) return survey.leave_out("it is empty");
     const size_t size =
-        std::clamp(kSampledCells / table_.columns.size(), kFewestSampledRows, kMostSampledRows);
+        std::clamp(kCellsToSample / table_.columns.size(), kFewestSampledRows, kMostSampledRows);
     survey.sample = {survey.lowest, survey.highest};
     for (size_t i = 0; i < rows_.size() && survey.sample.size() < size; ++i) {
       if (const double number = column.number(rows_[i]); !std::isnan(number))

@@ -7,7 +7,7 @@
 namespace ratoon {
 
 // A matrix as BLAS takes it, column by column, and the distance to the next one of a batch.
-struct Operand {
+struct Factor {
   const float* values;
   size_t column_stride, batch_stride = 0;
   bool is_transposed = false;
@@ -16,7 +16,7 @@ struct Operand {
 // result = left * right, for each of `batch` sets.
 struct Product {
   size_t rows, columns, depth;
-  Operand left, right;
+  Factor left, right;
   float* result;
   size_t column_stride, batch_stride = 0, batch = 1;
 };

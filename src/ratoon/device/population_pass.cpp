@@ -64,7 +64,7 @@ kernel::Nudges PopulationPass::nudges_of(size_t layer, kernel::Nudges all) const
 }
 
 void PopulationPass::forward(const float* weights, size_t stride, const kernel::Nudges& nudges) {
-  Operand inputs{inputs_.data(), lanes_};
+  Factor inputs{inputs_.data(), lanes_};
   for (size_t i = 0; const Layer& layer : network_.layers()) {
     float* outputs = outputs_[i].data();
     // With one set of weights, all members have the same first sums.

@@ -23,7 +23,7 @@ namespace {
    "    while (low < high) {\n        const int middle = (low + high) / 2;\n"                   \
    "        if (x > cuts[middle]) low = middle + 1; else high = middle;\n    }\n"               \
    "    return (uint8_t)((255 * (int32_t)low + count / 2) / count);\n}"}
-constexpr CHelper kHelpers[] = {
+constexpr CHelper kEncoderHelpers[] = {
     RATOON_LEVEL("int16_level", "int16_t", "(void)fallback;"),
     RATOON_LEVEL("float_level", "float", "if (x != x) return fallback;"),
     RATOON_LEVEL("double_level", "double", "if (x != x) return fallback;"),
@@ -83,7 +83,7 @@ class EncoderWriter {
           return encoding_.kinds[i] == ColumnKind::kNumber;
         });
     CEncoder result = is_array ? write_for_array() : write_for_row();
-    result.code = tables_ + with_helpers(kHelpers, body_.text());
+    result.code = tables_ + with_helpers(kEncoderHelpers, body_.text());
     return result;
   }
 

@@ -9,7 +9,7 @@ namespace {
 #define RATOON_WIDE(name, parameters, result) \
   {"Wide" name, "static int64_t Wide" name "(" parameters ") { return " result "; }"}
 #define RATOON_PAIR(name, result) RATOON_WIDE(name, "int64_t a, int64_t b", result)
-constexpr CHelper kHelpers[] = {
+constexpr CHelper kMachineHelpers[] = {
     RATOON_PAIR("Add", "(int64_t)((uint64_t)a + (uint64_t)b)"),
     RATOON_PAIR("Sub", "(int64_t)((uint64_t)a - (uint64_t)b)"),
     RATOON_PAIR("Mul", "(int64_t)((uint64_t)a * (uint64_t)b)"),
@@ -265,7 +265,7 @@ std::string c_machine(const Program& program, std::span<const Bound> bounds, std
     c.line("uint8_t bytes_{}[{:.0f}];", i, std::max(1.0, bounds[i].product_bytes));
   }
   c.line("}};\n");
-  return c.text() + with_helpers(kHelpers, std::move(strands));
+  return c.text() + with_helpers(kMachineHelpers, std::move(strands));
 }
 
 }  // namespace ratoon

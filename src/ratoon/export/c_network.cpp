@@ -6,7 +6,7 @@
 namespace ratoon {
 namespace {
 
-constexpr CHelper kHelpers[] = {{"exponential", R"(static float exponential(float x) {
+constexpr CHelper kNetworkHelpers[] = {{"exponential", R"(static float exponential(float x) {
     const float limited = x < -40 ? -40 : x > 40 ? 40 : x;
     const int twos = (int)(limited * 1.442695f + 64.5f) - 64;
     const float rest = limited - (float)twos * 0.693359375f + (float)twos * 2.12194440e-4f;
@@ -104,7 +104,7 @@ CScorer c_scorer(const NetworkModel& network, const Schema& /*schema*/, bool com
     c.line("}}");
   }
   c.line("}}");
-  return {tables + with_helpers(kHelpers, c.text())};
+  return {tables + with_helpers(kNetworkHelpers, c.text())};
 }
 
 }  // namespace ratoon

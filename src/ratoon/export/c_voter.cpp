@@ -9,7 +9,7 @@
 namespace ratoon {
 namespace {
 
-constexpr CHelper kHelpers[] = {
+constexpr CHelper kVoterHelpers[] = {
     {"Min", "static inline int32_t Min(int32_t a, int32_t b) { return a < b ? a : b; }"},
     {"Max", "static inline int32_t Max(int32_t a, int32_t b) { return a > b ? a : b; }"},
     {"And", "static inline int32_t And(int32_t a, int32_t b) { return a & b; }"},
@@ -225,7 +225,7 @@ std::string c_voter(Strand strand, size_t index, size_t width,
   return VoterWriter(width, names).write(strand, index);
 }
 
-std::span<const CHelper> c_voter_helpers() { return kHelpers; }
+std::span<const CHelper> c_voter_helpers() { return kVoterHelpers; }
 
 std::string c_interpreter(ByteView voters) {
   CBlock c;

@@ -80,6 +80,7 @@ Formula KeepIfAtLeast(Ref a, Ref left, Ref right) {
 Formula result_of(Op op, Ref a, Ref s, Ref k) {
   RATOON_BYTE_OPERATIONS(RATOON_RESULT)
   RATOON_WIDE_OPERATIONS(RATOON_RESULT)
+#undef RATOON_RESULT
   return a;
 }
 

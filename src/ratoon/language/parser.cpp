@@ -17,7 +17,7 @@ int64_t checked(scalar::Exact value, const Place& place) {
   return static_cast<int64_t>(value);
 }
 
-int64_t literal(const Token& token) {
+int64_t number_in(const Token& token) {
   std::string_view digits = token.text;
   const bool is_hex = digits.starts_with("0x") || digits.starts_with("0X");
   if (is_hex) digits.remove_prefix(2);
@@ -139,7 +139,7 @@ int64_t Parser::term(const Symbols& symbols, size_t depth) {
     expect(")");
     return value;
   }
-  if (const Token* token = accept(Token::Kind::kNumber)) return literal(*token);
+  if (const Token* token = accept(Token::Kind::kNumber)) return number_in(*token);
   if (const Token* token = accept(Token::Kind::kCharacter)) {
     const std::string bytes = unquote(*token);
     if (bytes.size() != 1) fail_at(start, "single quotes must hold exactly one byte");

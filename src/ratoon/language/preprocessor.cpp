@@ -9,7 +9,7 @@
 namespace ratoon {
 namespace {
 
-constexpr size_t kMaxDepth = 64;
+constexpr size_t kMaxExpansionDepth = 64;
 // Tokens that macros make, plus bytes that includes read.
 constexpr size_t kMaxExpansion = size_t{1} << 24;
 // What opening a file counts as, so that many empty includes also reach the limit.
@@ -42,10 +42,10 @@ void Preprocessor::read(std::string_view text, const Path& path, size_t depth) {
 
 void Preprocessor::handle(const Line& line, size_t depth) {
   const Token& first = line.front();
-  if (depth > kMaxDepth) {
+  if (depth > kMaxExpansionDepth) {
     fail_at(first.place,
             fmt::format("macros and includes are nested over {} deep; does one use itself?",
-                        kMaxDepth));
+                        kMaxExpansionDepth));
   }
   if (first.is(".endmacro")) fail_at(first.place, "there is no .macro to end");
   if (first.is(".include")) return include(line, depth);

@@ -11,11 +11,11 @@ namespace {
 
 constexpr size_t kTrialsPerClass = 24, kMostTrials = 400;
 
-class Judge {
+class Umpire {
  public:
   // A rare class has few held-out examples, and a choice by their labels alone would follow their
   // luck. So each example counts half by its label and half by its calibrated probabilities.
-  Judge(const Task& task, std::vector<float> scores)
+  Umpire(const Task& task, std::vector<float> scores)
       : objective_(task.objective),
         labels_(task.held_out.labels),
         classes_(task.schema.classes.size()),
@@ -108,12 +108,12 @@ void shift_scores(NetworkModel& network, const Schema& /*schema*/, bool /*is_tig
 Score suit_to_metric(Evolved& candidate, const Task& task, bool is_tight, Workers& workers) {
   return std::visit(
       [&](auto& kind) -> Score {
-        const Judge judge(
+        const Umpire umpire(
             task, kind.answer(task.schema, task.held_out.inputs, Scores::kInclude, workers).scores);
-        const std::vector<double> shifts = judge.evolve_shifts();
+        const std::vector<double> shifts = umpire.evolve_shifts();
         shift_scores(kind, task.schema, is_tight, shifts);
-        return {judge.loss(shifts),
-                Confusion(shifts.size(), task.held_out.labels, judge.picks(shifts)).accuracy()};
+        return {umpire.loss(shifts),
+                Confusion(shifts.size(), task.held_out.labels, umpire.picks(shifts)).accuracy()};
       },
       candidate);
 }

@@ -109,7 +109,7 @@ void RunFolder::record(const Progress& progress, const Learner& learner, Workers
   if (!progress.latest) return;
   history_.file.flush();
   for (const Sketch& sketch : learner.sketches()) {
-    sketches_.write("generation" + std::string(sketch.size(), ','),
+    sketches_.write(fmt::format("generation{:,<{}}", "", sketch.size()),
                     fmt::format("{},{:.4g}\n", progress.generations, fmt::join(sketch, ",")));
   }
 }

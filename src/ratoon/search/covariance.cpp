@@ -1,15 +1,14 @@
 #include "ratoon/search/covariance.h"
 
 #include <Eigen/Cholesky>
-#include <limits>
+
+#include "ratoon/search/space.h"
 
 namespace ratoon {
 namespace {
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // A list of vectors as the columns of a matrix.
 template <class Number>

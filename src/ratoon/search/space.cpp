@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "ratoon/base/error.h"
 
 namespace ratoon {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr size_t kMaxDimensions = size_t{1} << 31;
 
 void complete(std::vector<double>& bounds, size_t dimensions, double missing, const char* side) {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
 namespace ratoon {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // The points that an optimizer may ask for.
 class Space {

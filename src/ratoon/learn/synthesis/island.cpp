@@ -7,7 +7,7 @@
 namespace ratoon {
 namespace {
 
-constexpr size_t kSampledCases = 16;
+constexpr size_t kCasesPerGeneration = 16;
 constexpr size_t kStalledGenerations = 200;
 constexpr double kCrossedShare = 0.1, kRewrittenShare = 0.3, kRewriteRate = 0.09;
 constexpr size_t kLongestBody = 256;
@@ -71,7 +71,7 @@ Bytes Island::breed(const Bytes& mother, const Bytes& father, Random& random) co
 }
 
 void Island::draw_sample() {
-  const size_t size = kSampledCases;
+  const size_t size = kCasesPerGeneration;
   if (problem_.size() <= size) {
     sample_.resize(problem_.size());
     std::iota(sample_.begin(), sample_.end(), 0);
