@@ -1,5 +1,7 @@
 #include "ratoon/network/input_batch.h"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ratoon/network/input_batch.cpp"
 #include <hwy/foreach_target.h>
@@ -43,6 +45,31 @@ void encode_example(const InputCoding& coding, const uint8_t* input, float* valu
   for (; at <= width; ++at) uses[at / kTileRows] |= values[at] != 0 ? bit : 0;
 }
 
+// Writes `first` plus the number of each chosen lane, and may write a whole vector.
+HWY_INLINE size_t append_lanes(hn::Mask<DU> chosen, size_t first, uint32_t* out) {
+  const DU du;
+#if HWY_TARGET == HWY_AVX2
+  // Highway 1.0.3's Compress copies a table of 1 kB to the stack in every call.
+  static constexpr auto kLanesOfBits = [] {
+    std::array<std::array<uint8_t, 8>, 256> table{};
+    for (size_t bits = 0; bits < table.size(); ++bits) {
+      for (size_t lane = 0, count = 0; lane < 8; ++lane) {
+        if ((bits >> lane & 1) != 0) table[bits][count++] = lane;
+      }
+    }
+    return table;
+  }();
+  uint8_t bits[8];
+  hn::StoreMaskBits(du, chosen, bits);
+  const auto lanes =
+      hn::PromoteTo(du, hn::LoadU(hn::Rebind<uint8_t, DU>(), &kLanesOfBits[bits[0]][0]));
+#else
+  const auto lanes = hn::Compress(hn::Iota(du, 0), chosen);
+#endif
+  hn::StoreU(lanes + hn::Set(du, first), du, out);
+  return hn::CountTrue(du, chosen);
+}
+
 // The inputs at which any of `count` examples is not 0.
 void list_inputs(const float* values, size_t stride, size_t count, size_t depth, uint32_t* list) {
   const DF d;
@@ -51,9 +78,7 @@ void list_inputs(const float* values, size_t stride, size_t count, size_t depth,
   for (size_t at = 0; at < depth; at += hn::Lanes(d)) {
     auto any = hn::Load(d, values + at);
     for (size_t row = 1; row < count; ++row) any = any | hn::Load(d, values + row * stride + at);
-    const auto is_used = hn::BitCast(du, any) != hn::Zero(du);
-    hn::StoreU(hn::Compress(hn::Iota(du, 0) + hn::Set(du, at), is_used), du, list + 1 + size);
-    size += hn::CountTrue(du, is_used);
+    size += append_lanes(hn::BitCast(du, any) != hn::Zero(du), at, list + 1 + size);
   }
   list[0] = size;
 }
@@ -66,9 +91,7 @@ void list_examples(const uint32_t* words, size_t stride, size_t count, uint32_t*
     for (size_t at = 0; at < 32; at += hn::Lanes(du)) {
       const uint64_t bits = words[word * stride] >> at;
       const auto is_used = hn::LoadMaskBits(du, reinterpret_cast<const uint8_t*>(&bits));
-      const auto examples = hn::Iota(du, 0) + hn::Set(du, 32 * word + at);
-      hn::StoreU(hn::Compress(examples, is_used), du, list + 1 + size);
-      size += hn::CountTrue(du, is_used);
+      size += append_lanes(is_used, 32 * word + at, list + 1 + size);
     }
   }
   list[0] = size;
