@@ -20,6 +20,22 @@ ByteView low_bytes(const Value& value, size_t count) {
   return {reinterpret_cast<const uint8_t*>(&value), count};
 }
 
+template <class Integer>
+Value load(const uint8_t* bytes) {
+  Integer value = 0;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+// The usual sizes take one load.
+Value signed_value(ByteView bytes) {
+  if (bytes.size() == sizeof(int32_t)) return load<int32_t>(bytes.data());
+  if (bytes.size() == sizeof(Value)) return load<Value>(bytes.data());
+  uint64_t value = 0;
+  for (const uint8_t byte : bytes) value = value >> 8 | uint64_t{byte} << 56;
+  return static_cast<Value>(value) >> 8 * (sizeof value - bytes.size());
+}
+
 }  // namespace
 
 // One strand while it runs.
@@ -142,11 +158,12 @@ class Interpreter::Process {
     const Value count = length();
     if (index < 0 || index >= count) return 0;
     if (view_.reversed) index = count - 1 - index;
+    return stored_cell(index);
+  }
+
+  Value stored_cell(Value index) const {
     if (cell_size_ == 1) return viewed()[index];
-    Value value = 0;
-    std::memcpy(&value, &viewed()[index * cell_size_], cell_size_);
-    const size_t spare_bits = 8 * (sizeof value - cell_size_);
-    return value << spare_bits >> spare_bits;
+    return signed_value(viewed().subspan(index * cell_size_, cell_size_));
   }
 
   Value read(const Instruction& in) const {
@@ -167,10 +184,13 @@ class Interpreter::Process {
   void find_highest_cell() {
     const Value count = length();
     if (!spend(count)) return;
-    accumulator_ = 0;
+    Value place = 0;
     for (Value i = 1, highest = cell(0); i < count; ++i) {
-      if (cell(i) > highest) highest = cell(accumulator_ = i);
+      const Value value = stored_cell(view_.reversed ? count - 1 - i : i);
+      place = value > highest ? i : place;
+      highest = std::max(highest, value);
     }
+    accumulator_ = place;
   }
 
   bool open_loop(const Instruction& opener, Value passes) {
@@ -296,9 +316,8 @@ class Interpreter::Process {
   void vote(ByteView weights) {
     if (!spend(weights.size())) return;
     for (size_t i = 0; i < weights.size(); ++i) {
-      int32_t& tally = machine_.tallies_[(aim_ + i) % kTallyCount];
-      const Value amount = Mul(accumulator_, list_item(Operand::kWeights, weights[i]));
-      tally = static_cast<int32_t>(Add(tally, amount));
+      machine_.add_to_tally((aim_ + i) % kTallyCount,
+                            Mul(accumulator_, list_item(Operand::kWeights, weights[i])));
     }
   }
 
@@ -327,7 +346,7 @@ void Interpreter::start(const Program& program, std::span<const ByteView> inputs
   share_ = budget.share(program.strand_count());
   steps_ = 0;
   hit_budget_ = false;
-  tallies_ = {};
+  std::fill_n(tallies_.begin(), std::exchange(tallies_used_, 0), 0);
 }
 
 void Interpreter::run_strand(size_t index, const HeadStart& head) {

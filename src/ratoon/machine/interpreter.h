@@ -58,7 +58,12 @@ class Interpreter {
   void trace(std::function<void(const TraceStep&)> tracer) { tracer_ = std::move(tracer); }
 
   ByteView product(size_t strand) const { return products_[strand].bytes; }
-  Tallies& tallies() { return tallies_; }
+  const Tallies& tallies() const { return tallies_; }
+  // A tally wraps around.
+  void add_to_tally(size_t tally, uint32_t amount) {
+    tallies_[tally] = static_cast<int32_t>(tallies_[tally] + amount);
+    tallies_used_ = std::max(tallies_used_, tally + 1);
+  }
   // What the strands have used since start().
   size_t steps() const { return steps_; }
   // Whether a strand has run out of steps, or lost a write for lack of memory, since start().
@@ -94,6 +99,7 @@ class Interpreter {
   size_t steps_ = 0;
   bool hit_budget_ = false;
   Tallies tallies_{};
+  size_t tallies_used_ = 0;  // Clearing them all would cost more than a short program does.
   std::vector<Product> products_;
   std::vector<size_t> finished_;
   std::vector<Loop> loops_;

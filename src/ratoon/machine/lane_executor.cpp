@@ -43,11 +43,10 @@ ByteView LaneExecutor::finish_lane(size_t lane, ByteView input, Workspace& works
   Interpreter& interpreter = workspace.interpreter;
   interpreter.start(program_, {&input, 1}, budget_);
   for (size_t tally = 0; tally < poll_.tally_count(); ++tally) {
-    interpreter.tallies()[tally] = workspace.tallies[tally * kLanes + lane];
+    interpreter.add_to_tally(tally, workspace.tallies[tally * kLanes + lane]);
   }
   for (size_t tally = 0; tally < earlier.size(); ++tally) {
-    interpreter.tallies()[tally] =
-        static_cast<int32_t>(earlier[tally] + interpreter.tallies()[tally]);
+    interpreter.add_to_tally(tally, earlier[tally]);
   }
   for (const auto& [strand, head] : interpreted_) {
     HeadStart start;
