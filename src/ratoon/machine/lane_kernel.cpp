@@ -18,10 +18,11 @@ using D = hn::ScalableTag<uint8_t>;
 using V = hn::Vec<D>;
 
 // Each operation is applied to a tile of kVectors vectors of examples at up to kPasses cursor
-// positions. Those accumulators fill the registers, and share the cost of one dispatch.
+// positions. Those accumulators fill the registers, and share the cost of one dispatch. With only
+// 16 registers, a wide tile beats several passes, since it uses more of the cache's sets.
 constexpr size_t kVectorLanes = hn::MaxLanes(D());
-constexpr size_t kVectors = 4;
-constexpr size_t kPasses = HWY_TARGET == HWY_EMU128 ? 1 : kVectorLanes == 64 ? 5 : 3;
+constexpr size_t kVectors = kVectorLanes == 64 || HWY_TARGET == HWY_EMU128 ? 4 : 8;
+constexpr size_t kPasses = kVectorLanes == 64 ? 5 : 1;
 
 HWY_INLINE V Invert(V a) { return hn::Not(a); }
 HWY_INLINE V WrappedAdd(V a, V b) { return hn::Add(a, b); }
@@ -60,7 +61,7 @@ HWY_INLINE void apply(const Instruction& in, LaneBlock tile, const int32_t* posi
   for (size_t pass = 0; pass < kCount; ++pass) {
     const uint8_t* first = cells_at(tile, positions[pass] + in.a);
     const uint8_t* second = cells_at(tile, positions[pass] + in.b);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t i = 0; i < kVectors; ++i) {
       V s = kSource == Source::kConstant ? k : hn::Load(d, first + i * kVectorLanes);
       if (kSource == Source::kRise) s = hn::SaturatedSub(s, hn::Load(d, second + i * kVectorLanes));
@@ -71,7 +72,7 @@ HWY_INLINE void apply(const Instruction& in, LaneBlock tile, const int32_t* posi
 
 template <Op kPool, size_t kCount>
 HWY_INLINE void fold(const V (&accumulators)[kCount][kVectors], V (&pooled)[kVectors]) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (size_t i = 0; i < kVectors; ++i) {
     V a = pooled[i];
 #pragma GCC unroll 8
@@ -92,7 +93,7 @@ HWY_INLINE void run_passes(Op pool, std::span<const Instruction> operations, Lan
                            V (&pooled)[kVectors]) {
   for (; positions.size() >= kCount; positions = positions.subspan(kCount)) {
     V accumulators[kCount][kVectors];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t i = 0; i < kVectors; ++i) {
       const V value = hn::Load(D(), entry + i * kVectorLanes);
 #pragma GCC unroll 8
