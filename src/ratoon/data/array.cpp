@@ -10,6 +10,8 @@
 namespace ratoon {
 namespace {
 
+constexpr size_t kFirstReadBytes = size_t{1} << 16;
+
 void check_extents(const Shape& extents) {
   if (extents.empty() || std::ranges::count(extents, 0) > 0) {
     throw InputError("holds no data: it has a dimension of 0, or none");
@@ -43,11 +45,18 @@ Buffer<uint8_t> read_array_body(const Reader& read, const Shape& extents, size_t
   check_extents(extents);
   require_memory(static_cast<double>(element_count(extents)) * static_cast<double>(item_size),
                  "the data that its header gives");
-  Buffer<uint8_t> body(element_count(extents) *
-                       item_size);  // Takes up memory only as it is filled.
-  if (const size_t got = read(body); got < body.size()) {
-    throw InputError("truncated: its header gives {} bytes of data, but it ends after {}",
-                     body.size(), got);
+  // A small file that claims much ends before the room is reserved. The room then takes up memory
+  // only as it is filled.
+  const size_t size = element_count(extents) * item_size;
+  Buffer<uint8_t> body(std::min(size, kFirstReadBytes));
+  size_t got = read(body);
+  if (got == body.size() && got < size) {
+    body.resize(size);
+    got += read(std::span(body).subspan(got));
+  }
+  if (got < size) {
+    throw InputError("truncated: its header gives {} bytes of data, but it ends after {}", size,
+                     got);
   }
   if (std::array<uint8_t, 1> extra{}; read(extra) > 0) {
     throw InputError("holds more than the {} bytes of data that its header gives", body.size());
