@@ -156,12 +156,12 @@ class Interpreter::Process {
 
   Value cell(Value index) const {
     const Value count = length();
-    if (index < 0 || index >= count) return 0;
-    if (view_.reversed) index = count - 1 - index;
-    return stored_cell(index);
+    return index < 0 || index >= count ? 0 : cell_among(count, index);
   }
 
-  Value stored_cell(Value index) const {
+  // `count` is the view's length, and the index is below it.
+  Value cell_among(Value count, Value index) const {
+    if (view_.reversed) index = count - 1 - index;
     if (cell_size_ == 1) return viewed()[index];
     return signed_value(viewed().subspan(index * cell_size_, cell_size_));
   }
@@ -186,7 +186,7 @@ class Interpreter::Process {
     if (!spend(count)) return;
     Value place = 0;
     for (Value i = 1, highest = cell(0); i < count; ++i) {
-      const Value value = stored_cell(view_.reversed ? count - 1 - i : i);
+      const Value value = cell_among(count, i);
       place = value > highest ? i : place;
       highest = std::max(highest, value);
     }

@@ -69,7 +69,7 @@ void Cma::begin_descent(size_t members) {
   sigma_ = options_.sigma;
   condition_ = 1;
   age_ = age_at_record_ = 0;
-  record_ = std::numeric_limits<double>::infinity();
+  record_ = kInfinity;
   recent_losses_.clear();
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <limits>
-
 #include "ratoon/base/state.h"
 #include "ratoon/search/space.h"
 
@@ -55,7 +53,7 @@ class Optimizer {
  private:
   Space space_;
   size_t generation_ = 0, evaluations_ = 0, invalid_losses_ = 0;
-  double best_loss_ = std::numeric_limits<double>::infinity();
+  double best_loss_ = kInfinity;
   std::vector<Real> best_point_;
 };
 

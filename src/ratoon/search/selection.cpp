@@ -7,12 +7,12 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "ratoon/search/space.h"
+
 namespace ratoon {
 namespace {
 
-double comparable(double loss) {
-  return std::isfinite(loss) ? loss : std::numeric_limits<double>::infinity();
-}
+double comparable(double loss) { return std::isfinite(loss) ? loss : kInfinity; }
 
 Indices all_below(size_t count) {
   Indices indices(count);
