@@ -134,9 +134,9 @@ TEST(Device, ASearchGoesOnFromItsSavedState) {
                second = make_network_learner(task, options.network, workers);
     first->step(0);
     State saved;
-    first->transfer(saved);
+    saved(*first);
     State loaded(saved.saved());
-    second->transfer(loaded);
+    loaded(*second);
     for (Learner* learner : {first.get(), second.get()}) learner->step(0.5);
     EXPECT_EQ(first->validate().loss, second->validate().loss);
   }

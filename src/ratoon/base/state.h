@@ -13,18 +13,29 @@ namespace ratoon {
 //     void transfer(State& state) { state(count_, names_); }
 //
 // Fields are numbers, enumerations, optionals, containers, and objects with such a function. Stored
-// checkpoints depend on their order and types.
+// checkpoints depend on their order and types, so each object is saved with a version of its own.
+// That is 1 until its function changes, and then says what to expect:
+//
+//     state(count_, names_);
+//     if (state.version(2) >= 2) state(added_later_);
 class State {
  public:
+  // Checkpoint format 1 stored no versions: all its objects have version 1.
+  enum class Versions { kStored, kAllFirst };
+
   State() = default;
-  explicit State(ByteView saved) : is_loading_(true), rest_(saved) {}
+  explicit State(ByteView saved, Versions versions = Versions::kStored)
+      : is_loading_(true), versions_(versions), rest_(saved) {}
 
   bool is_loading() const { return is_loading_; }
   ByteView saved() const { return bytes_of(saved_); }
   // Starts saving afresh, in the same memory.
   void clear() { saved_.clear(); }
 
-  // Loading throws InputError if the bytes run out.
+  // The version of the object that is being transferred. `latest` is the one that it is saved with.
+  int version(uint8_t latest);
+
+  // Loading throws InputError if the bytes run out, or an object is of too late a version.
   template <class... Fields>
   void operator()(Fields&... fields) {
     (transfer(fields), ...);
@@ -44,7 +55,15 @@ class State {
   }
 
  private:
+  struct Object {
+    size_t version_place = 0;  // In the saved bytes.
+    uint8_t version = 1, latest = 1;
+  };
+
   [[noreturn]] static void refuse();
+  // The first returns the enclosing object, which the second takes back.
+  Object open_object();
+  void close_object(Object outer);
 
   template <class T>
   static constexpr bool kIsPlain = std::is_arithmetic_v<T> || std::is_enum_v<T>;
@@ -80,7 +99,9 @@ class State {
     if constexpr (kIsPlain<T>) {
       transfer_bytes(&field, sizeof field);
     } else if constexpr (requires { field.transfer(*this); }) {
+      const Object outer = open_object();
       field.transfer(*this);
+      close_object(outer);
     } else {
       size_t size = field.size();
       transfer(size);
@@ -91,6 +112,8 @@ class State {
   }
 
   bool is_loading_ = false;
+  Versions versions_ = Versions::kStored;
+  Object object_;
   ByteView rest_;
   std::string saved_;
 };

@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 
 // docs/formats.md describes the file.
 constexpr std::string_view kFormat = "ratoon-checkpoint";
-constexpr std::string_view kFormatVersion = "1";
+constexpr std::string_view kFormatVersion = "2";
 
 constexpr Seconds kShortestGap{3};
 // Saving then takes a hundredth of the run's time.
@@ -29,16 +29,18 @@ bool is_there(const Path& path) {
   return exists(path, unreadable);
 }
 
-Bytes resumable_state(ByteView file, const RunIdentity& identity) try {
+SavedState resumable_state(ByteView file, const RunIdentity& identity) try {
   const Archive archive = Archive::parse(file);
   if (archive.text("format") != kFormat)
     throw InputError("a {}, not a checkpoint", archive.text("format"));
-  if (const auto& version = archive.text("format_version"); version != kFormatVersion) {
-    throw InputError("its format is version {}, and this Ratoon reads version {}; upgrade Ratoon",
+  const auto& version = archive.text("format_version");
+  if (version != "1" && version != kFormatVersion) {
+    throw InputError("its format is version {}, and this Ratoon reads up to {}; upgrade Ratoon",
                      version, kFormatVersion);
   }
   check_same_run(nlohmann::json::parse(archive.text("identity")), identity);
-  return archive.array<uint8_t>("state");
+  return {archive.array<uint8_t>("state"),
+          version == "1" ? State::Versions::kAllFirst : State::Versions::kStored};
 } catch (const nlohmann::json::exception& error) {
   throw InputError("damaged: {}", error.what());
 }

@@ -22,6 +22,11 @@ struct CheckpointOptions {
   void declare(OptionTable& table);
 };
 
+struct SavedState {
+  Bytes bytes;
+  State::Versions versions = State::Versions::kStored;
+};
+
 // The file from which a run can go on.
 class Checkpoint {
  public:
@@ -32,7 +37,7 @@ class Checkpoint {
 
   const Path& path() const { return path_; }
   // Empty unless the run resumes.
-  Bytes take_resumed_state() { return std::exchange(resumed_, {}); }
+  SavedState take_resumed_state() { return std::exchange(resumed_, {}); }
   // Once nothing can refuse the run. A fresh one drops any older checkpoint.
   void begin(bool is_resumed);
 
@@ -51,7 +56,7 @@ class Checkpoint {
   Path path_;
   RunIdentity identity_;
   std::optional<Seconds> interval_;
-  Bytes resumed_;
+  SavedState resumed_;
   std::chrono::steady_clock::time_point last_;
   Seconds cost_{};  // Of the last save.
   std::string failure_;

@@ -26,7 +26,7 @@ class Loop {
 
   Outcome run() {
     Checkpoint* const checkpoint = hooks_.checkpoint;
-    const auto state = std::bind_front(&Loop::transfer, this);
+    const auto state = [this](State& saved) { saved(*this); };
     Ranks& ranks = *hooks_.ranks;
     resume();
     for (Clock::time_point step_start = Clock::now();;) {
@@ -53,6 +53,15 @@ class Loop {
     }
   }
 
+  void transfer(State& state) {
+    double seconds = progress_.elapsed.count();
+    state(learner_, progress_.generations, seconds, progress_.best, progress_.latest,
+          next_validation_, give_up_at_, loss_to_beat_);
+    progress_.elapsed = Seconds(seconds);
+    if (state.is_loading()) best_ = learner_.candidate();
+    std::visit(state, best_);
+  }
+
  private:
   // False if the generation was given up. The learner is then of no more use, and the last
   // checkpoint stands. Ranks always finish, since one that left would strand the others.
@@ -74,23 +83,15 @@ class Loop {
 
   void resume() {
     Checkpoint* const checkpoint = hooks_.checkpoint;
-    Bytes saved = checkpoint != nullptr ? checkpoint->take_resumed_state() : Bytes();
-    hooks_.ranks->follow_leader(saved);
-    if (State state(saved); !saved.empty()) {
+    auto [saved, versions] =
+        checkpoint != nullptr ? checkpoint->take_resumed_state() : SavedState();
+    hooks_.ranks->follow_leader(saved, versions);
+    if (State state(saved, versions); !saved.empty()) {
       naming_faults(checkpoint != nullptr ? checkpoint->path().string() : "the checkpoint",
-                    [&] { transfer(state); });
+                    [&] { state(*this); });
       start_ = Clock::now() - std::chrono::duration_cast<Clock::duration>(progress_.elapsed);
     }
     if (checkpoint != nullptr) checkpoint->begin(!saved.empty());
-  }
-
-  void transfer(State& state) {
-    double seconds = progress_.elapsed.count();
-    state(learner_, progress_.generations, seconds, progress_.best, progress_.latest,
-          next_validation_, give_up_at_, loss_to_beat_);
-    progress_.elapsed = Seconds(seconds);
-    if (state.is_loading()) best_ = learner_.candidate();
-    std::visit(state, best_);
   }
 
   void validate() {
