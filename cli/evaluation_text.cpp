@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ratoon/data/table.h"
+#include "ratoon/data/table/table.h"
 
 namespace ratoon {
 namespace {

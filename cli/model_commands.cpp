@@ -2,7 +2,7 @@
 
 #include "command.h"
 #include "evaluation_text.h"
-#include "ratoon/data/csv.h"
+#include "ratoon/data/read/csv.h"
 #include "ratoon/model/evaluation.h"
 #include "ratoon/run/job.h"
 

@@ -3,9 +3,9 @@
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.h"
-#include "ratoon/data/array.h"
-#include "ratoon/data/cell_text.h"
-#include "ratoon/data/column_kinds.h"
+#include "ratoon/data/read/array.h"
+#include "ratoon/data/table/cell_text.h"
+#include "ratoon/data/table/column_kinds.h"
 #include "ratoon/export/export.h"
 #include "ratoon/language/decompiler.h"
 #include "ratoon/run/recipe.h"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "ratoon/data/load.h"
+#include "ratoon/data/read/load.h"
 #include "ratoon/data/schema.h"
 #include "ratoon/data/split.h"
 #include "support/support.h"

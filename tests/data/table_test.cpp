@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "ratoon/data/cell_text.h"
-#include "ratoon/data/csv.h"
-#include "ratoon/data/npy.h"
-#include "ratoon/data/scales.h"
+#include "ratoon/data/encode/scales.h"
+#include "ratoon/data/read/csv.h"
+#include "ratoon/data/read/npy.h"
+#include "ratoon/data/table/cell_text.h"
 #include "ratoon/run/task.h"
 #include "support/support.h"
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "ratoon/data/array.h"
+#include "ratoon/data/read/array.h"
 
 namespace ratoon {
 

@@ -6,7 +6,7 @@
 #include "ratoon/base/buffer.h"
 #include "ratoon/base/bytes.h"
 #include "ratoon/base/error.h"
-#include "ratoon/data/table.h"
+#include "ratoon/data/table/table.h"
 
 namespace ratoon {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ratoon/data/encoding.h"
-#include "ratoon/data/read_options.h"
+#include "ratoon/data/encode/encoding.h"
+#include "ratoon/data/read/read_options.h"
 #include "ratoon/data/target.h"
 
 namespace ratoon {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "ratoon/base/text.h"
-#include "ratoon/data/cell_text.h"
-#include "ratoon/data/encoding.h"
+#include "ratoon/data/encode/encoding.h"
+#include "ratoon/data/table/cell_text.h"
 
 namespace ratoon {
 namespace {

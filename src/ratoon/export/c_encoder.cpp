@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "ratoon/base/text.h"
-#include "ratoon/data/cell_text.h"
+#include "ratoon/data/table/cell_text.h"
 #include "ratoon/export/c_file.h"
 #include "ratoon/export/c_text.h"
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "ratoon/data/cell_text.h"
+#include "ratoon/data/table/cell_text.h"
 #include "ratoon/export/onnx_graph.h"
 
 namespace ratoon {

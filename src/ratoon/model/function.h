@@ -3,7 +3,7 @@
 #include <map>
 
 #include "ratoon/base/parallel.h"
-#include "ratoon/data/cases.h"
+#include "ratoon/data/cases/cases.h"
 
 namespace ratoon {
 

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "ratoon/data/csv.h"
+#include "ratoon/data/read/csv.h"
 #include "ratoon/report/views.h"
 #include "ratoon/run/run_folder.h"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "ratoon/data/csv.h"
+#include "ratoon/data/read/csv.h"
 #include "ratoon/model/evaluation.h"
 #include "ratoon/run/sweep.h"
 

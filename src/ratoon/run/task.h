@@ -2,7 +2,7 @@
 
 // From a user's data to what a learner works on.
 
-#include "ratoon/data/learn_encoding.h"
+#include "ratoon/data/encode/learn_encoding.h"
 #include "ratoon/data/resample.h"
 #include "ratoon/learn/learner.h"
 #include "ratoon/run/objective_options.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ratoon/data/load.h"
+#include "ratoon/data/read/load.h"
 #include "ratoon/run/train.h"
 
 namespace ratoon {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ratoon/data/values.h"
+#include "ratoon/data/cases/values.h"
 
 namespace ratoon {
 

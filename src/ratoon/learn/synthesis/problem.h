@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ratoon/base/state.h"
-#include "ratoon/data/cases.h"
+#include "ratoon/data/cases/cases.h"
 #include "ratoon/learn/synthesis/distance.h"
 #include "ratoon/machine/interpreter.h"
 

@@ -1,0 +1,225 @@
+#include "ratoon/data/encode/encoding.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <unordered_map>
+
+#include "ratoon/base/memory.h"
+#include "ratoon/base/text.h"
+#include "ratoon/data/table/cell_text.h"
+#include "ratoon/data/table/column_kinds.h"
+
+namespace ratoon {
+namespace {
+
+constexpr size_t kBlockRows = 256;
+
+// A scale, padded so that its search has no branches.
+class Ladder {
+ public:
+  explicit Ladder(const Scale& scale) : needs_doubles_(scale.needs_doubles) {
+    std::fill(std::ranges::copy(scale.cuts, cuts_.begin()).out, cuts_.end(), INFINITY);
+    for (size_t bin = 0; bin <= scale.cuts.size(); ++bin) levels_[bin] = scale.level_of_bin(bin);
+  }
+
+  uint8_t level(double number) const {
+    if (!needs_doubles_) number = static_cast<float>(number);
+    size_t bin = 0;
+#pragma GCC unroll 8
+    for (size_t step = 128; step > 0; step /= 2) bin += step * (number > cuts_[bin + step - 1]);
+    return levels_[bin];
+  }
+
+ private:
+  std::array<double, 255> cuts_{};
+  std::array<uint8_t, 256> levels_{};
+  bool needs_doubles_;
+};
+
+uint8_t byte_of(const Input& input, const std::vector<Ladder>& ladders, double number) {
+  if (input.kind == Input::kMissing) return std::isnan(number) ? 255 : 0;
+  if (input.period > 0) number = phase_of(number, input.period);
+  return std::isnan(number) ? input.fallback : ladders[input.scale].level(number);
+}
+
+// One used column of the table, with the inputs that it feeds.
+struct Feed {
+  Column column;
+  std::vector<size_t> inputs;
+  // For each text: the input of its category, or for numbers the byte of each input.
+  std::vector<std::optional<size_t>> categories{};
+  std::vector<Bytes> bytes{};
+};
+
+// A text that is no category as it stands may be one in other letter case, or another way to
+// write its number.
+void match_categories(const Encoding& encoding, Feed& feed) {
+  const auto loosely = [](const std::string& text) {
+    const std::optional<double> number = parse_number(text, Decimal::kPoint);
+    return number ? fmt::to_string(*number) : ascii_lower(text);
+  };
+  std::unordered_map<std::string, size_t> exact, loose;
+  for (const size_t input : feed.inputs) {
+    exact.emplace(encoding.inputs[input].category, input);
+    loose.emplace(loosely(encoding.inputs[input].category), input);
+  }
+  for (const std::string& text : feed.column.texts) {
+    std::optional<size_t>& input = feed.categories.emplace_back();
+    if (const auto found = exact.find(means_missing(text, encoding.missing_words) ? "" : text);
+        found != exact.end()) {
+      input = found->second;
+    } else if (const auto alike = loose.find(loosely(text)); alike != loose.end()) {
+      input = alike->second;
+    }
+  }
+}
+
+std::vector<Feed> plan_feeds(const Encoding& encoding, const std::vector<Ladder>& ladders,
+                             const Table& table) {
+  const std::vector<std::optional<size_t>> places = encoding.locate(table);
+  std::map<size_t, std::vector<size_t>> inputs_of;
+  for (size_t i = 0; i < encoding.inputs.size(); ++i)
+    inputs_of[encoding.inputs[i].column].push_back(i);
+  std::vector<Feed> feeds;
+  for (const auto& [index, inputs] : inputs_of) {
+    const Column& column = table.columns[*places[index]];
+    if (encoding.kinds[index] == ColumnKind::kText) {
+      match_categories(encoding, feeds.emplace_back(column.as_text(table.rows), inputs));
+      continue;
+    }
+    require_kind(table, column, encoding.kinds[index]);
+    Feed& feed = feeds.emplace_back(Column{.name = {}, .cells = column.cells}, inputs);
+    for (size_t i = 0; i < inputs.size() && !column.texts.empty(); ++i) {
+      Bytes& bytes = feed.bytes.emplace_back();
+      for (const double number : column.meanings)
+        bytes.push_back(byte_of(encoding.inputs[inputs[i]], ladders, number));
+    }
+  }
+  return feeds;
+}
+
+std::vector<std::optional<size_t>> locate_by_place(const Encoding& encoding, size_t given) {
+  const size_t all = encoding.kinds.size();
+  const bool lacks_target = encoding.target_column && given + 1 == all;
+  if (given != all && !lacks_target) {
+    throw InputError(
+        "it has {} columns, but the model was trained on {}{}; without names on both "
+        "sides, columns are matched by their order",
+        given, all, encoding.target_column ? ", of which the target may be left out" : "");
+  }
+  std::vector<std::optional<size_t>> places(all);
+  for (size_t i = 0, next = 0; i < all; ++i) {
+    if (!lacks_target || i != encoding.target_column) places[i] = next++;
+  }
+  return places;
+}
+
+}  // namespace
+
+uint8_t Scale::level(double number) const {
+  if (!needs_doubles) number = static_cast<float>(number);
+  return level_of_bin(std::ranges::lower_bound(cuts, number) - cuts.begin());
+}
+
+double phase_of(double days, double period) {
+  const double cycles = (days - kCycleStart) / period;
+  return cycles - std::floor(cycles);
+}
+
+std::string Encoding::name(size_t column) const {
+  return names.empty() ? fmt::format("column {}", column + 1) : names[column];
+}
+
+std::string Encoding::name(const Input& input) const {
+  std::string column = name(input.column);
+  if (input.kind == Input::kCategory && !input.category.empty())
+    return column + " = " + input.category;
+  if (input.kind != Input::kLevel) return column + " is missing";
+  if (input.period == 0) return column;
+  return fmt::format("{}, time of {}", column,
+                     input.period == 1   ? "day"
+                     : input.period == 7 ? "week"
+                                         : "year");
+}
+
+std::vector<size_t> Encoding::used_columns() const {
+  std::vector<size_t> columns(inputs.size());
+  std::ranges::transform(inputs, columns.begin(), &Input::column);
+  std::ranges::sort(columns);
+  columns.erase(std::ranges::unique(columns).begin(), columns.end());
+  return columns;
+}
+
+std::vector<std::optional<size_t>> Encoding::locate(const Table& table) const {
+  if (names.empty() || !table.has_names) return locate_by_place(*this, table.columns.size());
+  std::unordered_map<std::string, size_t> exact, loose;
+  for (size_t i = 0; i < table.columns.size(); ++i) exact.emplace(table.columns[i].name, i);
+  std::vector<std::optional<size_t>> places(names.size());
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (const auto found = exact.extract(names[i])) places[i] = found.mapped();
+  }
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    if (exact.contains(table.columns[i].name)) loose.emplace(name_key(table.columns[i].name), i);
+  }
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (places[i]) continue;
+    if (const auto found = loose.extract(name_key(names[i]))) places[i] = found.mapped();
+  }
+  std::vector<std::string> missing;
+  for (const size_t column : used_columns()) {
+    if (!places[column]) missing.push_back(names[column]);
+  }
+  if (!missing.empty())
+    throw InputError("it lacks columns that the model needs: {}", list_text(missing));
+  return places;
+}
+
+void require_kind(const Table& table, const Column& column, ColumnKind kind) {
+  if (column.kind == kind && !column.oddity) return;
+  std::optional<Column::Oddity> oddity = column.oddity;
+  for (size_t row = 0; row < table.rows && !oddity; ++row) {
+    const std::string text =
+        column.texts.empty() ? fmt::to_string(column.cells[row]) : column.texts[column.code(row)];
+    if (!means_missing_number(text, {}) &&
+        (column.kind == ColumnKind::kText || !std::isnan(column.number(row)))) {
+      oddity = {row, stray_text(text, kind)};
+    }
+  }
+  if (!oddity) return;  // All its cells are missing.
+  throw InputError("{}, column {}: {}", table.place(oddity->row), shown(column.name), oddity->text);
+}
+
+Buffer<uint8_t> Encoding::apply(const Table& table, Workers& workers) const {
+  const std::vector<Ladder> ladders(scales.begin(), scales.end());
+  const std::vector<Feed> feeds = plan_feeds(*this, ladders, table);
+  const size_t width = inputs.size();
+  require_memory(static_cast<double>(table.rows) * static_cast<double>(width), "the encoded rows");
+  Buffer<uint8_t> bytes(table.rows * width);
+  workers.for_each(
+      divide_rounding_up(table.rows, kBlockRows), [&](size_t block, size_t /*worker*/) {
+        std::array<double, kBlockRows> room;
+        const size_t first = block * kBlockRows;
+        const std::span cells(room.data(), std::min(kBlockRows, table.rows - first));
+        uint8_t* const out = &bytes[first * width];
+        std::fill_n(out, cells.size() * width, 0);
+        for (const Feed& feed : feeds) {
+          feed.column.cells.read(first, cells);
+          for (size_t row = 0; row < cells.size() && !feed.categories.empty(); ++row) {
+            if (const auto input = feed.categories[static_cast<size_t>(cells[row])])
+              out[row * width + *input] = 255;
+          }
+          for (size_t i = 0; i < feed.inputs.size() && feed.categories.empty(); ++i) {
+            const size_t input = feed.inputs[i];
+            for (size_t row = 0; row < cells.size(); ++row) {
+              out[row * width + input] = feed.bytes.empty()
+                                             ? byte_of(inputs[input], ladders, cells[row])
+                                             : feed.bytes[i][static_cast<size_t>(cells[row])];
+            }
+          }
+        }
+      });
+  return bytes;
+}
+
+}  // namespace ratoon

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ratoon/base/options.h"
+#include "ratoon/data/encode/encoding.h"
+
+namespace ratoon {
+
+// Columns by name or number.
+struct ColumnOptions {
+  std::vector<std::string> drop, keep, categories;
+
+  void declare(OptionTable& table);
+};
+
+struct LearnedEncoding {
+  Encoding encoding;
+  std::vector<std::string> verdicts;  // What was made of each column.
+};
+
+// `rows` are the training rows, in random order. Only they decide scales and categories. Throws
+// InputError if a column is ambiguous or none is of use.
+LearnedEncoding learn_encoding(const Dataset& data, std::span<const uint32_t> rows,
+                               const ColumnOptions& options, Workers& workers);
+
+}  // namespace ratoon

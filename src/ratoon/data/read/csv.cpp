@@ -1,0 +1,187 @@
+#include "ratoon/data/read/csv.h"
+
+#include <algorithm>
+
+#include "ratoon/base/text.h"
+#include "ratoon/data/read/csv_layout.h"
+#include "ratoon/data/read/csv_records.h"
+#include "ratoon/data/table/column_builder.h"
+#include "ratoon/data/table/column_kinds.h"
+
+namespace ratoon {
+namespace {
+
+constexpr size_t kChunkBytes = size_t{1} << 20;
+constexpr size_t kMaxRecordBytes = size_t{1} << 26;
+constexpr size_t kMaxColumns = size_t{1} << 20;
+
+// The part of a file that is in memory and not yet used.
+class Window {
+ public:
+  Window(const Reader& read, const std::string& encoding) : read_(read) {
+    // Enough lines to judge the layout by, however long they are.
+    const auto line_ends = [&] {
+      return std::ranges::count_if(text, [](char c) { return c == '\n' || c == '\r'; });
+    };
+    do {
+      extend();
+    } while (!is_all && (!encoding.empty() || (line_ends() < 32 && text.size() < kMaxRecordBytes)));
+    if (!encoding.empty()) hold(to_utf8(std::string(text), encoding));
+    if (text.starts_with("\uFEFF")) text.remove_prefix(3);
+  }
+
+  void extend() {
+    const size_t kept = text.size(), wanted = std::max(kChunkBytes, kept);
+    if (kept > 0) buffer_.erase(0, text.data() - buffer_.data());
+    buffer_.resize(kept + wanted + 1);
+    const size_t got = read_({reinterpret_cast<uint8_t*>(&buffer_[kept]), wanted});
+    is_all = got < wanted;
+    buffer_.resize(kept + got);
+    hold(std::move(buffer_));
+  }
+
+  std::string_view text;
+  bool is_all = false;
+
+ private:
+  void hold(std::string bytes) {
+    buffer_ = std::move(bytes += '\n');
+    text = {buffer_.data(), buffer_.size() - 1};
+  }
+
+  const Reader& read_;
+  std::string buffer_;
+};
+
+class BodyReader {
+ public:
+  BodyReader(const CsvLayout& layout, const ReadOptions& options)
+      : layout_(layout), line_(layout.body_line) {
+    table_.has_names = !layout.header.empty();
+    table_.columns.resize(layout.width);
+    for (size_t i = 0; i < layout.header.size(); ++i) table_.columns[i].name = layout.header[i];
+    table_.settle_names();
+    std::vector<bool> keeps_texts(layout.width);
+    for (const std::string& name : options.text_columns) {
+      if (const std::optional<size_t> index = table_.find(name)) keeps_texts[*index] = true;
+    }
+    builders_.reserve(layout.width);
+    for (const bool keeps : keeps_texts) builders_.emplace_back(options, keeps, layout.width);
+  }
+
+  Table read(Window& window) {
+    try {
+      for (CsvSplitter splitter(layout_.separator); !window.text.empty() || !window.is_all;) {
+        if (splitter.take(window.text, window.is_all)) {
+          add_row(splitter.cells());
+          line_ += splitter.lines();
+        } else if (window.is_all || window.text.size() > kMaxRecordBytes) {
+          throw InputError("a quote is never closed, or the row is over {} bytes", kMaxRecordBytes);
+        } else {
+          window.extend();
+        }
+      }
+    } catch (const InputError& error) {
+      throw InputError("line {}: {}", line_, error.what());
+    }
+    return finish();
+  }
+
+ private:
+  void add_row(std::span<const std::string_view> cells) {
+    const auto is_empty = [](std::string_view cell) { return cell.empty(); };
+    // Files that were joined have their header more than once.
+    if (std::ranges::all_of(cells, is_empty) || std::ranges::equal(cells, layout_.header)) return;
+    if (cells.size() < layout_.width ||
+        !std::ranges::all_of(cells.subspan(layout_.width), is_empty)) {
+      throw InputError("the row has {} cell{}, but the table has {} columns", cells.size(),
+                       cells.size() > 1 ? "s" : "", layout_.width);
+    }
+    if (table_.rows == kMaxExamples) throw InputError("over {} rows, the limit", kMaxExamples);
+    if (line_ != expected_line_) table_.line_breaks.emplace_back(table_.rows, line_);
+    expected_line_ = line_ + 1;
+    for (size_t i = 0; i < builders_.size(); ++i) builders_[i].add(cells[i]);
+    ++table_.rows;
+  }
+
+  Table finish() {
+    if (table_.rows == 0) throw InputError("it has a header, but no rows");
+    for (size_t i = 0; i < builders_.size(); ++i) {
+      const std::string name = table_.columns[i].name;
+      (table_.columns[i] = builders_[i].finish()).name = name;
+    }
+    // A separator at the end of each line makes no column.
+    for (size_t last = builders_.size() - 1; last > 0; --last) {
+      const bool is_named = table_.has_names && !layout_.header[last].empty();
+      if (is_named || table_.columns[last].texts != std::vector{std::string()}) break;
+      table_.columns.pop_back();
+    }
+    return std::move(table_);
+  }
+
+  const CsvLayout& layout_;
+  Table table_;
+  std::vector<ColumnBuilder> builders_;
+  size_t line_, expected_line_ = 0;
+};
+
+void check_is_text(std::string_view opening) {
+  if (opening.starts_with("\xFF\xFE") || opening.starts_with("\xFE\xFF") ||
+      opening.substr(0, 4096).find('\0') != std::string_view::npos) {
+    throw InputError(
+        "it is not UTF-8 text, IDX, NPY, NPZ, PNG or JPEG; for UTF-16 text, add --encoding utf-16");
+  }
+}
+
+// Semicolons go with decimal commas and tabs with either mark, but a file with no commas has none.
+Decimal usual_mark(const Table& table, char separator) {
+  const auto has_comma = [](const std::string& text) {
+    return text.find(',') != std::string::npos &&
+           text.find_first_not_of("0123456789,+-") > text.size();
+  };
+  const bool has_commas = std::ranges::any_of(table.columns, [&](const Column& column) {
+    return std::ranges::any_of(column.texts, has_comma);
+  });
+  if (separator == ',' || !has_commas) return Decimal::kPoint;
+  return separator == ';' ? Decimal::kComma : Decimal::kAuto;
+}
+
+}  // namespace
+
+Dataset read_csv(const Reader& read, const ReadOptions& options) {
+  Window window(read, options.encoding);
+  check_is_text(window.text);
+  const CsvLayout layout = find_layout(window.text, window.is_all, options);
+  if (layout.width > kMaxColumns) throw InputError("over {} columns, the limit", kMaxColumns);
+  if (!std::ranges::all_of(layout.header, is_utf8)) {
+    throw InputError("its header is not UTF-8; name its encoding, as in --encoding windows-1252");
+  }
+  window.text.remove_prefix(layout.body_start);
+  Dataset data;
+  data.table = BodyReader(layout, options).read(window);
+  settle_kinds(data.table, options, usual_mark(data.table, layout.separator));
+  if (layout.title_lines > 0) {
+    data.notes.push_back(fmt::format("skipped {} line{} above the table", layout.title_lines,
+                                     layout.title_lines > 1 ? "s" : ""));
+  }
+  return data;
+}
+
+std::string csv_cell(std::string_view text, bool verbatim) {
+  const auto has_any = [&](std::string_view marks) {
+    return text.find_first_of(marks) < text.size();
+  };
+  const size_t start = std::min(text.find_first_not_of(" \t\r\n"), text.size());
+  const std::string_view opener = text.substr(start, text.size() > start + 1 ? 1 : 0);
+  // A sign alone starts numbers and labels such as -1 and +ve, which can call nothing.
+  const bool is_formula =
+      opener == "=" || opener == "@" || ((opener == "+" || opener == "-") && has_any("(|!"));
+  std::string cell = is_formula && !verbatim ? "'" : "";
+  if (!text.empty() && !has_any(",;\t\"\r\n") && text.front() != ' ' && text.back() != ' ') {
+    return cell += text;
+  }
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return '"' + cell + '"';
+}
+
+}  // namespace ratoon

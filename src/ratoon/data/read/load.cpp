@@ -1,0 +1,146 @@
+#include "ratoon/data/read/load.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "ratoon/base/text.h"
+#include "ratoon/data/read/csv.h"
+#include "ratoon/data/read/idx.h"
+#include "ratoon/data/read/image.h"
+#include "ratoon/data/read/image_folder.h"
+#include "ratoon/data/read/npy.h"
+#include "ratoon/data/table/column_kinds.h"
+
+namespace ratoon {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Copies of these files are named train-images-idx3-ubyte.gz, Train-Images.idx3-ubyte and so on.
+std::string plain_name(const Path& path) {
+  std::string name = ascii_lower(path.filename().native());
+  if (name.ends_with(".gz")) name.resize(name.size() - 3);
+  std::ranges::replace_if(name, [](char c) { return c == '.' || c == '_'; }, '-');
+  return name;
+}
+
+// The entry in `folder` with that plain name, or an empty path. An unpacked copy goes before its
+// gzip, since its name sorts first.
+Path find_file(const Path& folder, std::string_view name, bool is_folder = false) {
+  Path found;
+  std::error_code unreadable;
+  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, unreadable)) {
+    const Path path = folder / entry.path().filename();
+    if (plain_name(path) != name || entry.is_directory(unreadable) != is_folder) continue;
+    if (found.empty() || path < found) found = path;
+  }
+  return found;
+}
+
+Path labels_beside(const Path& examples) {
+  std::string name = plain_name(examples);
+  const size_t word = name.rfind("images");
+  if (word == std::string::npos) return {};
+  name.replace(word, std::string_view("labels").size(), "labels");
+  if (const size_t idx = name.find("idx", word);
+      idx != std::string::npos && idx + 3 < name.size()) {
+    if (std::isdigit(static_cast<unsigned char>(name[idx + 3])) != 0) name[idx + 3] = '1';
+  }
+  return find_file(examples.parent_path(), name);
+}
+
+Path part_of_folder(const Path& folder, Part part) {
+  const auto name = fmt::format("{}-images-idx3-ubyte", part == Part::kTrain ? "train" : "t10k");
+  if (Path images = find_file(folder, name); !images.empty()) return images;
+  const Path training = find_file(folder, "train", true);
+  for (const char* held_out : {"test", "val", "valid", "validation"}) {
+    const Path test = find_file(folder, held_out, true);
+    if (!training.empty() && !test.empty()) return part == Part::kTrain ? training : test;
+  }
+  return folder;
+}
+
+Dataset read_npz(const Path& path, Part part) {
+  NpzFile file(path);
+  const std::string half = part == Part::kTrain ? "train" : "test";
+  const auto find = [&](std::initializer_list<std::string> words) -> const std::string* {
+    for (const std::string& word : words) {
+      for (const std::string& key : {word + half, half + word, word}) {
+        const auto found = std::ranges::find(file.names(), key, name_key);
+        if (found != file.names().end()) return &*found;
+      }
+    }
+    return nullptr;
+  };
+  const std::string* examples =
+      file.names().size() == 1 ? file.names().data() : find({"x", "images", "data", "arr0"});
+  if (examples == nullptr) {
+    throw InputError("its arrays are {}, but examples must be named x_{} or x",
+                     list_text(file.names()), half);
+  }
+  Dataset data = examples_in(file.read(*examples));
+  if (const std::string* labels = find({"y", "labels", "target", "arr1"}))
+    data.target = labels_in(file.read(*labels));
+  return data;
+}
+
+Dataset read_examples(const DataFiles& files, const ReadOptions& options, Workers& workers) {
+  const Path& path = files.examples;
+  if (std::error_code missing; fs::is_directory(path, missing))
+    return read_images(path, options, workers);
+  InputFile file(path);
+  if (is_image(file.opening())) return read_images(path, options, workers);
+  if (is_zip(file.opening())) return read_npz(path, files.part);
+  if (is_npy(file.opening())) return examples_in(read_npy(file.reader()));
+  if (is_idx(file.opening())) return examples_in(read_idx(file.reader()));
+  return read_csv(file.reader(), options);
+}
+
+// An array, or a text file whose last column has the labels.
+std::pair<Column, size_t> read_labels(const Path& path, size_t examples, ReadOptions options) {
+  InputFile file(path);
+  if (is_npy(file.opening()) || is_idx(file.opening())) {
+    const Array array = (is_npy(file.opening()) ? read_npy : read_idx)(file.reader());
+    return {labels_in(array), array.extents[0]};
+  }
+  // A list of words does not show whether its first is a header, but its length does.
+  options.header = Header::kNo;
+  Table table = read_csv(file.reader(), options).table;
+  if (table.rows == examples + 1) {
+    options.header = Header::kYes;
+    table = read_csv(InputFile(path).reader(), options).table;
+  }
+  return {table.columns.back(), table.rows};
+}
+
+}  // namespace
+
+DataFiles locate_data(const Path& data, const Path& labels, Part part) {
+  std::error_code missing;
+  const Path examples = fs::is_directory(data, missing) ? part_of_folder(data, part) : data;
+  return {examples, labels.empty() ? labels_beside(examples) : labels, part};
+}
+
+Dataset load_data(const DataFiles& files, const ReadOptions& options, Workers& workers) {
+  Dataset data =
+      naming_faults(files.examples, [&] { return read_examples(files, options, workers); });
+  data.name = files.examples;
+  data.missing_words = options.missing;
+  if (!files.labels.empty()) {
+    auto [labels, count] = naming_faults(
+        files.labels, [&] { return read_labels(files.labels, data.size(), options); });
+    if (count != data.size()) {
+      throw InputError("{} has {} examples, but {} has {} labels", data.name, data.size(),
+                       files.labels.string(), count);
+    }
+    data.target = std::move(labels);
+  }
+  if (data.target && data.target->meanings.size() < data.target->texts.size()) {
+    Table labels{data.size(), {std::move(*data.target)}};
+    settle_kinds(labels, {}, Decimal::kPoint);
+    data.target = std::move(labels.columns[0]);
+  }
+  return data;
+}
+
+}  // namespace ratoon
