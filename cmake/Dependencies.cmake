@@ -43,6 +43,7 @@ ratoon_require_plain(random123 librandom123-dev Random123/philox.h)
 ratoon_require_plain(stb libstb-dev stb/stb_image_resize.h stb)
 ratoon_require_plain(turbojpeg libturbojpeg0-dev turbojpeg.h turbojpeg)
 ratoon_require_plain(utf8proc libutf8proc-dev utf8proc.h utf8proc)
+ratoon_require_plain(xxhash libxxhash-dev xxhash.h xxhash)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js /usr/share/nodejs/chart.js/dist)
 if(NOT CHART_JS)
