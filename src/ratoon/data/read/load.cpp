@@ -49,11 +49,19 @@ Path labels_beside(const Path& examples) {
   return find_file(examples.parent_path(), name);
 }
 
+// The names that a part goes by, the likeliest first.
+std::vector<std::string> part_names(Part part) {
+  if (part == Part::kTrain) return {"train"};
+  std::vector<std::string> names = {"val", "valid", "validation"};
+  names.insert(part == Part::kTest ? names.begin() : names.end(), "test");
+  return names;
+}
+
 Path part_of_folder(const Path& folder, Part part) {
   const auto name = fmt::format("{}-images-idx3-ubyte", part == Part::kTrain ? "train" : "t10k");
   if (Path images = find_file(folder, name); !images.empty()) return images;
   const Path training = find_file(folder, "train", true);
-  for (const char* held_out : {"test", "val", "valid", "validation"}) {
+  for (const std::string& held_out : part_names(part == Part::kTrain ? Part::kTest : part)) {
     const Path test = find_file(folder, held_out, true);
     if (!training.empty() && !test.empty()) return part == Part::kTrain ? training : test;
   }
@@ -62,10 +70,13 @@ Path part_of_folder(const Path& folder, Part part) {
 
 Dataset read_npz(const Path& path, Part part) {
   NpzFile file(path);
-  const std::string half = part == Part::kTrain ? "train" : "test";
+  const std::vector<std::string> halves = part_names(part);
   const auto find = [&](std::initializer_list<std::string> words) -> const std::string* {
     for (const std::string& word : words) {
-      for (const std::string& key : {word + half, half + word, word}) {
+      std::vector<std::string> keys;
+      for (const std::string& half : halves) keys.insert(keys.end(), {word + half, half + word});
+      keys.push_back(word);
+      for (const std::string& key : keys) {
         const auto found = std::ranges::find(file.names(), key, name_key);
         if (found != file.names().end()) return &*found;
       }
@@ -76,7 +87,7 @@ Dataset read_npz(const Path& path, Part part) {
       file.names().size() == 1 ? file.names().data() : find({"x", "images", "data", "arr0"});
   if (examples == nullptr) {
     throw InputError("its arrays are {}, but examples must be named x_{} or x",
-                     list_text(file.names()), half);
+                     list_text(file.names()), halves.front());
   }
   Dataset data = examples_in(file.read(*examples));
   if (const std::string* labels = find({"y", "labels", "target", "arr1"}))

@@ -7,8 +7,9 @@
 
 namespace ratoon {
 
-// Which half is meant, of a folder or an NPZ file that has both.
-enum class Part { kTrain, kTest };
+// Which part is meant, of a folder or an NPZ file that has several. The last two stand in for each
+// other.
+enum class Part { kTrain, kTest, kValidation };
 
 struct DataFiles {
   Path examples;
