@@ -32,6 +32,9 @@ std::string summary_text(const Json& evaluation) {
   if (const size_t unanswered = evaluation.value("unanswered", 0U); unanswered > 0) {
     text += fmt::format(", {} of them unanswered", unanswered);
   }
+  if (const size_t seen = evaluation.value("trained_on", 0U); seen > 0) {
+    text += fmt::format(", but about {} of them are training rows, which flatter it", seen);
+  }
   return text + '\n';
 }
 

@@ -59,7 +59,7 @@ class Eval final : public Command {
   void score(const Model& model, Workers& workers) const {
     const Dataset data =
         source_.load_for(model.schema, locate_data(data_, source_.labels, Part::kTest), workers);
-    const Json evaluation = evaluate(model, match(model.schema, data, workers), workers);
+    const Json evaluation = evaluate_on(model, data, match(model.schema, data, workers), workers);
     warn_of_unscored(evaluation, data.name);
     print(json_ ? evaluation.dump() + '\n' : summary_text(evaluation) + details_text(evaluation));
   }

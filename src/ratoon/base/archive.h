@@ -19,6 +19,8 @@ inline constexpr std::string_view kElementType<uint8_t> = "U8";
 template <>
 inline constexpr std::string_view kElementType<int32_t> = "I32";
 template <>
+inline constexpr std::string_view kElementType<uint32_t> = "U32";
+template <>
 inline constexpr std::string_view kElementType<float> = "F32";
 template <>
 inline constexpr std::string_view kElementType<double> = "F64";
@@ -36,6 +38,7 @@ class Archive {
   Bytes serialize_before(const std::string& last_name, ByteView last) const;
 
   void set_text(const std::string& name, std::string text) { texts_[name] = std::move(text); }
+  bool has_text(const std::string& name) const { return texts_.contains(name); }
   const std::string& text(const std::string& name) const;
 
   template <class T>

@@ -13,6 +13,14 @@ size_t element_count(const Shape& shape) {
 
 std::string describe(const Shape& shape) { return fmt::to_string(fmt::join(shape, "x")); }
 
+double variance_of(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double sum = 0;
+  for (const double value : values) sum += (value - mean) * (value - mean);
+  return sum / count;
+}
+
 Table Dataset::as_table() const {
   Table result{size(), std::vector<Column>(element_count(shape))};
   for (ptrdiff_t i = 0; Column & column : result.columns) {

@@ -54,6 +54,8 @@ struct Examples {
   Examples at(std::span<const uint32_t> places) const;
 };
 
+double variance_of(std::span<const double> values);
+
 // Runs `action`, and puts `name` before the message of any InputError.
 template <class Action>
 auto naming_faults(const std::string& name, Action action) {

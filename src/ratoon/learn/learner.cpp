@@ -1,7 +1,5 @@
 #include "ratoon/learn/learner.h"
 
-#include "ratoon/model/evaluation.h"
-
 namespace ratoon {
 
 Score regression_score(double squared_error, const Examples& examples, TargetUnits units) {

@@ -2,7 +2,8 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <numeric>
+
+#include "ratoon/data/prepare/row_keys.h"
 
 namespace ratoon {
 namespace {
@@ -24,14 +25,6 @@ Metrics regression_metrics(std::span<const double> values, std::span<const doubl
 }
 
 }  // namespace
-
-double variance_of(std::span<const double> values) {
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
-  double sum = 0;
-  for (const double value : values) sum += (value - mean) * (value - mean);
-  return sum / count;
-}
 
 Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers& workers) {
   const Examples& known = examples.known;
@@ -62,6 +55,23 @@ Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers
     result.metrics.emplace_back("recall_at_precision", ranking.recall_at(objective.precision));
   }
   return result;
+}
+
+void note_trained_on(nlohmann::ordered_json& evaluation, const Model& model,
+                     std::span<const uint64_t> keys, std::span<const uint32_t> rows) {
+  // Honest test data often shares a few rows with the training data.
+  constexpr double kLeastShare = 0.05;
+  const size_t count = model.trained_rows.count_among(keys, rows);
+  if (count >= kLeastShare * static_cast<double>(rows.size())) evaluation["trained_on"] = count;
+}
+
+nlohmann::ordered_json evaluate_on(const Model& model, const Dataset& data,
+                                   const MatchedExamples& examples, Workers& workers) {
+  nlohmann::ordered_json evaluation = evaluate(model, examples, workers);
+  note_trained_on(evaluation, model,
+                  row_keys(data, model.schema, model.trained_rows.ignored_columns, workers),
+                  examples.known.rows);
+  return evaluation;
 }
 
 void to_json(nlohmann::ordered_json& json, const Evaluation& evaluation) {

@@ -20,8 +20,14 @@ struct Evaluation {
 
 Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers& workers);
 
-void to_json(nlohmann::ordered_json& json, const Evaluation& evaluation);
+// Adds the key "trained_on" to an evaluation if enough of its rows to flatter it were trained on.
+// `keys` has an entry for each row of the data.
+void note_trained_on(nlohmann::ordered_json& evaluation, const Model& model,
+                     std::span<const uint64_t> keys, std::span<const uint32_t> rows);
+// The evaluation of a model on the examples that match it in `data`, with that note.
+nlohmann::ordered_json evaluate_on(const Model& model, const Dataset& data,
+                                   const MatchedExamples& examples, Workers& workers);
 
-double variance_of(std::span<const double> values);
+void to_json(nlohmann::ordered_json& json, const Evaluation& evaluation);
 
 }  // namespace ratoon

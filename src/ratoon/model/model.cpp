@@ -35,35 +35,11 @@ Json objective_json(const Model& model) {
           {"offsets", model.calibration.offsets}};
 }
 
-// A wide table has very many cuts, which are far smaller and quicker as an array than as text.
-void store_schema(const Schema& schema, Archive& archive) {
-  Json json = schema;
-  std::vector<double> cuts;
-  for (size_t i = 0; const Scale& scale : schema.encoding.scales) {
-    json["encoding"]["scales"][i++]["cuts"] = scale.cuts.size();
-    cuts.insert(cuts.end(), scale.cuts.begin(), scale.cuts.end());
-  }
-  archive.set_text("schema", json.dump());
-  if (!schema.encoding.empty()) archive.set_array<double>("cuts", cuts);
-}
-
-Schema restore_schema(const Archive& archive) {
-  Json json = Json::parse(archive.text("schema"));
-  if (!json.contains("encoding")) return json;
-  const std::vector<double> cuts = archive.array<double>("cuts");
-  std::span<const double> rest = cuts;
-  for (Json& scale : json["encoding"].at("scales")) {
-    const size_t count = scale.at("cuts");
-    if (count > rest.size()) throw InputError("damaged: it has too few cuts");
-    scale["cuts"] = rest.first(count);
-    rest = rest.subspan(count);
-  }
-  return json;
-}
-
 Model restore_model(const Archive& archive) {
   const Schema schema = restore_schema(archive);
   Model model{schema, restore_evolved(archive, schema), Json::parse(archive.text("settings"))};
+  if (archive.has_text("trained_rows"))
+    Json::parse(archive.text("trained_rows")).get_to(model.trained_rows);
   if (schema.is_regression()) return model;
   const Json json = Json::parse(archive.text("objective"));
   const auto* name = std::ranges::find(kMetricNames, json.at("metric").get<std::string>());
@@ -114,6 +90,32 @@ Function restore_function(const Archive& archive) {
 
 }  // namespace
 
+// A wide table has very many cuts, which are far smaller and quicker as an array than as text.
+void store_schema(const Schema& schema, Archive& archive) {
+  Json json = schema;
+  std::vector<double> cuts;
+  for (size_t i = 0; const Scale& scale : schema.encoding.scales) {
+    json["encoding"]["scales"][i++]["cuts"] = scale.cuts.size();
+    cuts.insert(cuts.end(), scale.cuts.begin(), scale.cuts.end());
+  }
+  archive.set_text("schema", json.dump());
+  if (!schema.encoding.empty()) archive.set_array<double>("cuts", cuts);
+}
+
+Schema restore_schema(const Archive& archive) {
+  Json json = Json::parse(archive.text("schema"));
+  if (!json.contains("encoding")) return json;
+  const std::vector<double> cuts = archive.array<double>("cuts");
+  std::span<const double> rest = cuts;
+  for (Json& scale : json["encoding"].at("scales")) {
+    const size_t count = scale.at("cuts");
+    if (count > rest.size()) throw InputError("damaged: it has too few cuts");
+    scale["cuts"] = rest.first(count);
+    rest = rest.subspan(count);
+  }
+  return json;
+}
+
 Answers Model::answer(std::span<const uint8_t* const> inputs, Scores scores,
                       Workers& workers) const {
   return std::visit([&](const auto& kind) { return kind.answer(schema, inputs, scores, workers); },
@@ -131,6 +133,8 @@ Bytes serialize(const Model& model) {
   Archive archive = new_archive(
       std::visit([](const auto& kind) { return kind.kKind; }, model.evolved), model.settings);
   store_schema(model.schema, archive);
+  if (!model.trained_rows.empty())
+    archive.set_text("trained_rows", Json(model.trained_rows).dump());
   if (!model.schema.is_regression()) archive.set_text("objective", objective_json(model).dump());
   std::visit([&](const auto& kind) { kind.store(archive); }, model.evolved);
   return archive.serialize();

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "ratoon/base/files.h"
+#include "ratoon/data/prepare/trained_rows.h"
 #include "ratoon/model/calibration.h"
 #include "ratoon/model/function.h"
 #include "ratoon/model/metrics.h"
@@ -23,6 +24,7 @@ struct Model {
   // These two are for a classifier.
   Objective objective{};
   Calibration calibration{};
+  TrainedRows trained_rows{};
 
   // Each input has the schema's size.
   Answers answer(std::span<const uint8_t* const> inputs, Scores scores, Workers& workers) const;
@@ -41,6 +43,10 @@ Saved parse_saved(ByteView bytes, const std::string& name);
 Saved load_saved(const Path& path);
 // The same, where a function will not do.
 Model parse_model(ByteView bytes, const std::string& name);
+
+// As models and checkpoints hold a schema.
+void store_schema(const Schema& schema, Archive& archive);
+Schema restore_schema(const Archive& archive);
 
 // The bytecode of a model, which `name` stands for in messages.
 const Bytes& bytecode_of(const Model& model, const std::string& name);

@@ -44,7 +44,7 @@ Json model_report(const Path& path, const Path& data_path, const LabelledSource&
     const Dataset data =
         source.load_for(model.schema, locate_data(data_path, source.labels, Part::kTest), workers);
     examples = match(model.schema, data, workers);
-    report["evaluation"] = evaluate(model, examples, workers);
+    report["evaluation"] = evaluate_on(model, data, examples, workers);
     report["data"] = Path(data.name).filename().string();
     report["mistakes"] = mistakes_view(model, data, examples.known, workers);
   }

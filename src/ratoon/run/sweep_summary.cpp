@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "ratoon/data/read/csv.h"
-#include "ratoon/model/evaluation.h"
 #include "ratoon/run/sweep.h"
 
 namespace ratoon {

@@ -33,6 +33,7 @@ function headline() {
   const figures = [
     ...metrics.map((key) => [isShare(key) ? percent(scores[key]) : number(scores[key]),
                              `${words(key)} on ${number(scores.examples)} examples of ${source}`]),
+    scores?.trained_on && [`about ${number(scores.trained_on)}`, "of those examples are training rows, which flatter the scores"],
     evolved?.bytes && [number(evolved.bytes), `bytes in ${number(evolved.strands)} strands`],
     evolved?.weights && [number(evolved.weights), "weights"],
     summary && [`${number(summary.seconds)} s`, `${number(summary.generations)} generations; stopped: ${summary.stopped}`],
