@@ -23,14 +23,14 @@ class Train final : public Command {
   ExitStatus run() override {
     if (ranks->leads()) check_output(job_.output, files_.paths());
     Workers workers(threads_, *ranks);
-    const TrainingData data = files_.load(settings_, workers);
+    TrainingData data = files_.load(settings_, workers, job_.earlier_run(*ranks));
     for (const std::string& note : data.task.notes) fmt::print(stderr, "{}\n", note);
 
     const char* unit = settings_.kind == Kind::kNetwork     ? "members"
                        : settings_.evolves_whole_programs() ? "offspring"
                                                             : "mutants";
     RunWatcher watcher(job_, unit, settings_.limits, settings_.regress);
-    const JobResult result = run_training(job_, data, settings_, workers);
+    const JobResult result = run_training(job_, std::move(data), settings_, workers);
     const ExitStatus status = watcher.finish(result);
     std::string text;
     for (const auto& [key, title] : {std::pair("member_test", "member-test"), {"test", "test"}}) {

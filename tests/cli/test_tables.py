@@ -134,13 +134,17 @@ def test_bad_tables_are_named_by_line_and_cause(tmp_path):
 def test_validation_by_group_or_order_shows_what_a_random_split_hides(tmp_path):
     choice = random.Random(0)
     people = [(choice.random(), choice.random(), choice.choice("ab")) for _ in range(60)]
-    rows = [[f"p{i}", *person] for i, person in enumerate(people) for _ in range(10)]
+    rows = [
+        [f"p{i}", x + visit / 1e4, z, y]
+        for i, (x, z, y) in enumerate(people)
+        for visit in range(10)
+    ]
     table = write_table(tmp_path / "t", rows, ["who", "x", "z", "y"])
     train = ["train", table, "-o", tmp_path / "m", "--generations", 40, "--validation-share", 0.5]
     assert ratoon_json(*train, "--drop", "who")["validation"]["accuracy"] > 0.9
     for split in ["group --split-by who", "order --drop who", "order --split-by x --drop who"]:
         result = ratoon_json(*train, "--split", *split.split())["validation"]
-        assert result["examples"] == 300 and result["accuracy"] < 0.75
+        assert 200 <= result["examples"] <= 400 and result["accuracy"] < 0.75
     assert "--split-by" in refusal(*train, "--split", "group")
 
 

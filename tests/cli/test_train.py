@@ -24,7 +24,7 @@ from conftest import (
 def test_train_reports_and_records_its_run(data, tmp_path):
     result = ratoon_json("train", data, "-o", tmp_path / "m", "--generations", 4, "--test", data)
     assert (result["generations"], result["ranks"], result["stopped"]) == (4, 1, "budget")
-    assert result["validation"]["examples"] == 60
+    assert 40 < result["validation"]["examples"] < 80
     assert result["test"] == ratoon_json("eval", tmp_path / "m", data)
     assert result["test"]["accuracy"] > 0.95
     rows = list(csv.DictReader((tmp_path / "m.run/history.csv").read_text().splitlines()))
@@ -64,7 +64,7 @@ def test_a_flag_wins_over_the_recipe(data, tmp_path):
     recipe = tmp_path / "r.toml"
     recipe.write_text('output = "m"\ngenerations = 3\nvalidation-share = 0.5\n')
     result = ratoon_json("train", data, "--generations", 1, "--recipe", recipe)
-    assert (result["generations"], result["validation"]["examples"]) == (1, 300)
+    assert result["generations"] == 1 and 250 < result["validation"]["examples"] < 350
     assert (tmp_path / "m").exists()
 
 

@@ -23,10 +23,10 @@ Dataset csv(std::string_view text, const ReadOptions& options = {}) {
   return read_csv(reader_of(bytes_of(text)), options);
 }
 
-Task task_of(Dataset data) {
+Task task_of(Dataset data, const TaskOptions& options = {}) {
   Workers workers(1);
   choose_target(data, {});
-  return make_task(data, nullptr, {}, workers);
+  return make_task(data, nullptr, options, workers);
 }
 
 TEST(CellText, ReadsNumbersAsPeopleWriteThem) {
@@ -139,7 +139,9 @@ TEST(Encoding, IsLearnedFromTrainingRowsAlone) {
       text += fmt::format("{},{},{}\n", is_changed ? -7.5 : row * 0.37,
                           is_changed ? 'z' : "abc"[row % 3], row % 2);
     }
-    return task_of(csv(text));
+    TaskOptions options;
+    options.split = SplitRule::kOrder;  // The usual split would follow the changed values.
+    return task_of(csv(text), options);
   };
   const Task plain = scales({}), changed = scales(plain.held_out.rows);
   EXPECT_EQ(plain.held_out.size(), 10);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <numeric>
 
 namespace ratoon {
@@ -27,28 +26,6 @@ Split split_by_quota(const Examples& examples, std::array<size_t, kMaxClasses> q
   return {examples.at(rest), examples.at(std::span(order.begin(), rest.begin()))};
 }
 
-// Takes the last `count` in the order of their keys, and more if that would part equal keys.
-template <class Key>
-Split split_by_key(const Examples& examples, size_t count, Key key, Random& random) {
-  std::vector<std::pair<double, uint32_t>> keyed(examples.size());
-  for (uint32_t i = 0; i < keyed.size(); ++i) keyed[i] = {key(examples.rows[i]), i};
-  std::ranges::sort(keyed);
-  size_t cut = keyed.size() - std::min(count, keyed.size() - 1);
-  const auto parts_equals = [&] {
-    return cut > 0 && cut < keyed.size() && keyed[cut - 1].first == keyed[cut].first;
-  };
-  while (parts_equals()) --cut;
-  if (cut == 0) {
-    for (cut = 1; parts_equals();) ++cut;
-    if (cut == keyed.size())
-      throw InputError("--split-by names a column that is the same in every row");
-  }
-  std::array<std::vector<uint32_t>, 2> places;
-  for (size_t i = 0; i < keyed.size(); ++i) places[i >= cut].push_back(keyed[i].second);
-  random.shuffle(places[0]);
-  return {examples.at(places[0]), examples.at(places[1])};
-}
-
 }  // namespace
 
 Split split_by_class(const Examples& examples, size_t count, Random& random) {
@@ -65,20 +42,28 @@ Split split_by_class(const Examples& examples, size_t count, Random& random) {
   return split_by_quota(examples, quota, random);
 }
 
-Split split_in_order(const Examples& examples, size_t count, const Column* by, Random& random) {
-  const auto key = [&](size_t row) {
-    const double value = by != nullptr ? by->number(row) : static_cast<double>(row);
-    return std::isnan(value) ? -HUGE_VAL : value;
+Split split_last(const Examples& examples, size_t count, const std::function<double(size_t)>& rank,
+                 Random& random) {
+  std::vector<std::pair<double, uint32_t>> keyed(examples.size());
+  for (uint32_t i = 0; i < keyed.size(); ++i) {
+    const double value = rank(examples.rows[i]);
+    keyed[i] = {std::isnan(value) ? -HUGE_VAL : value, i};
+  }
+  std::ranges::sort(keyed);
+  size_t cut = keyed.size() - std::min(count, keyed.size() - 1);
+  const auto parts_equals = [&] {
+    return cut > 0 && cut < keyed.size() && keyed[cut - 1].first == keyed[cut].first;
   };
-  return split_by_key(examples, count, key, random);
-}
-
-Split split_by_group(const Examples& examples, size_t count, const Column& groups, Random& random) {
-  std::map<std::string_view, double> keys;
-  for (const std::string& text : groups.texts) keys[text];
-  for (auto& [text, key] : keys) key = random.uniform();
-  return split_by_key(
-      examples, count, [&](size_t row) { return keys[groups.texts[groups.code(row)]]; }, random);
+  while (parts_equals()) --cut;
+  if (cut == 0) {
+    for (cut = 1; parts_equals();) ++cut;
+    if (cut == keyed.size())
+      throw InputError("--split-by names a column that is the same in every row");
+  }
+  std::array<std::vector<uint32_t>, 2> places;
+  for (size_t i = 0; i < keyed.size(); ++i) places[i >= cut].push_back(keyed[i].second);
+  random.shuffle(places[0]);
+  return {examples.at(places[0]), examples.at(places[1])};
 }
 
 Examples draw_evenly(const Examples& examples, size_t per_class, Random& random) {

@@ -1,22 +1,21 @@
 #pragma once
 
 #include "ratoon/base/state.h"
+#include "ratoon/data/prepare/prepare.h"
 #include "ratoon/model/model.h"
 
 namespace ratoon {
 
 // What a learner works on. It never sees test data.
-struct Task {
-  Schema schema;
+struct Task : PreparedData {
   Objective objective;
-  // These two are in random order, and may repeat examples to give them weight.
-  Examples training, validation;
-  Examples held_out;       // The validation examples, once each. Never empty.
-  bool holds_out = false;  // Otherwise the training examples stand in for those.
-  bool is_weighted = false;
+  // It and `training` may repeat examples to give them weight. `held_out` has the validation
+  // examples once each, and is never empty.
+  Examples validation;
+  bool holds_out = false;    // Otherwise the training examples stand in for those.
+  bool is_weighted = false;  // Whether classes have other shares in training than in the data.
   uint64_t seed = 0;
   std::shared_ptr<const Model> start;  // One to go on from, whose schema this task has.
-  std::vector<std::string> notes;      // What the user should know of how the data was taken.
 };
 
 // How a candidate does on the validation examples. The lowest loss is the one saved.

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "ratoon/base/archive.h"
 #include "ratoon/data/dataset.h"
 
 namespace ratoon {
@@ -29,23 +28,29 @@ bool is_there(const Path& path) {
   return exists(path, unreadable);
 }
 
-SavedState resumable_state(ByteView file, const RunIdentity& identity) try {
-  const Archive archive = Archive::parse(file);
+void parse_checkpoint(ByteView file, EarlierRun& run) try {
+  const Archive& archive = run.context = Archive::parse(file);
   if (archive.text("format") != kFormat)
     throw InputError("a {}, not a checkpoint", archive.text("format"));
   const auto& version = archive.text("format_version");
-  if (version != "1" && version != kFormatVersion) {
+  run.is_released_format = version == "1";
+  if (!run.is_released_format && version != kFormatVersion) {
     throw InputError("its format is version {}, and this Ratoon reads up to {}; upgrade Ratoon",
                      version, kFormatVersion);
   }
-  check_same_run(nlohmann::json::parse(archive.text("identity")), identity);
-  return {archive.array<uint8_t>("state"),
-          version == "1" ? State::Versions::kAllFirst : State::Versions::kStored};
+  nlohmann::json::parse(archive.text("identity")).get_to(run.identity);
+  run.state = {archive.array<uint8_t>("state"),
+               run.is_released_format ? State::Versions::kAllFirst : State::Versions::kStored};
+  run.context.set_array<uint8_t>("state", {});
 } catch (const nlohmann::json::exception& error) {
   throw InputError("damaged: {}", error.what());
 }
 
 }  // namespace
+
+void EarlierRun::check(const RunIdentity& now) const {
+  naming_faults(path, [&] { check_same_run(identity, now); });
+}
 
 void check_same_run(RunIdentity before, RunIdentity now) {
   for (const char* budget : {"generations", "evaluations"}) {
@@ -83,17 +88,31 @@ void CheckpointOptions::declare(OptionTable& table) {
             "By default every 3 s, or less often if that takes over 1% of the time.");
 }
 
-Checkpoint::Checkpoint(Path path, RunIdentity identity, const CheckpointOptions& options)
+std::optional<EarlierRun> Checkpoint::read(const Path& path, const CheckpointOptions& options,
+                                           Ranks& ranks) {
+  if (options.resume && options.restart) throw InputError("give --resume or --restart, not both");
+  if (!options.resume || !ranks.any(ranks.leads() && is_there(path))) return std::nullopt;
+  EarlierRun run;
+  run.path = path;
+  Bytes file = ranks.leads() ? read_file(path, SIZE_MAX) : Bytes();
+  if (ranks.leads()) naming_faults(path, [&] { parse_checkpoint(file, run); });
+  if (ranks.count() == 1) return run;
+  if (ranks.leads()) file = run.context.serialize();
+  ranks.follow_leader(file);
+  if (!ranks.leads()) parse_checkpoint(file, run);
+  return run;
+}
+
+Checkpoint::Checkpoint(Path path, const RunIdentity& identity, Archive context,
+                       const CheckpointOptions& options)
     : path_(std::move(path)),
-      identity_(std::move(identity)),
+      context_(std::move(context)),
       interval_(options.interval),
       last_(Clock::now()) {
-  if (options.resume && options.restart) throw InputError("give --resume or --restart, not both");
-  if (!is_there(path_) || options.restart) return;
-  if (options.resume) {
-    const Bytes file = read_file(path_, SIZE_MAX);
-    resumed_ = naming_faults(path_, [&] { return resumable_state(file, identity_); });
-  } else if (!is_there(finished_mark(path_))) {
+  context_.set_text("format", std::string(kFormat));
+  context_.set_text("format_version", std::string(kFormatVersion));
+  context_.set_text("identity", nlohmann::json(identity).dump());
+  if (!options.resume && !options.restart && is_there(path_) && !is_there(finished_mark(path_))) {
     throw InputError(
         "{}: this is an unfinished run's checkpoint; add --resume to go on with it, or --restart "
         "to replace it",
@@ -116,13 +135,9 @@ void Checkpoint::save(const Transfer& transfer) {
   const Clock::time_point start = Clock::now();
   if (before_saving) before_saving();
   try {
-    Archive archive;
-    archive.set_text("format", std::string(kFormat));
-    archive.set_text("format_version", std::string(kFormatVersion));
-    archive.set_text("identity", nlohmann::json(identity_).dump());
     State state;
     transfer(state);
-    write_file(path_, archive.serialize_before("state", state.saved()), state.saved());
+    write_file(path_, context_.serialize_before("state", state.saved()), state.saved());
     failure_.clear();
   } catch (const std::exception& error) {
     failure_ = error.what();

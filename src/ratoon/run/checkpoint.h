@@ -3,9 +3,10 @@
 #include <map>
 #include <utility>
 
+#include "ratoon/base/archive.h"
 #include "ratoon/base/files.h"
 #include "ratoon/base/options.h"
-#include "ratoon/base/state.h"
+#include "ratoon/base/ranks.h"
 
 namespace ratoon {
 
@@ -27,15 +28,36 @@ struct SavedState {
   State::Versions versions = State::Versions::kStored;
 };
 
+// A checkpoint, as a run that resumes finds it.
+struct EarlierRun {
+  Path path;
+  RunIdentity identity;
+  // Format 1 has no context, and its fingerprints are of the encoded examples.
+  bool is_released_format = false;
+  Archive context;
+  SavedState state;
+
+  // Throws InputError, with the path, unless `now` is the same run.
+  void check(const RunIdentity& now) const;
+};
+
 // The file from which a run can go on.
 class Checkpoint {
  public:
   using Transfer = std::function<void(State&)>;
 
-  // Throws InputError if this run would replace an unfinished one, or is to resume another.
-  Checkpoint(Path path, RunIdentity identity, const CheckpointOptions& options);
+  // Throws InputError if this run would replace an unfinished one. Each save adds the identity and
+  // the state to `context`.
+  Checkpoint(Path path, const RunIdentity& identity, Archive context,
+             const CheckpointOptions& options);
+
+  // Nothing unless the options resume and the file is there. Only the leader reads it, and gets
+  // its state.
+  static std::optional<EarlierRun> read(const Path& path, const CheckpointOptions& options,
+                                        Ranks& ranks);
 
   const Path& path() const { return path_; }
+  void resume_from(SavedState state) { resumed_ = std::move(state); }
   // Empty unless the run resumes.
   SavedState take_resumed_state() { return std::exchange(resumed_, {}); }
   // Once nothing can refuse the run. A fresh one drops any older checkpoint.
@@ -54,7 +76,7 @@ class Checkpoint {
 
  private:
   Path path_;
-  RunIdentity identity_;
+  Archive context_;
   std::optional<Seconds> interval_;
   SavedState resumed_;
   std::chrono::steady_clock::time_point last_;

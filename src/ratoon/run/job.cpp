@@ -1,20 +1,13 @@
 #include "ratoon/run/job.h"
 
 #include "ratoon/model/evaluation.h"
+#include "ratoon/run/resume.h"
 #include "ratoon/run/run_folder.h"
 
 namespace ratoon {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string fingerprint_of(const Examples& examples) {
-  Fingerprint print;
-  for (size_t i = 0; i < examples.size(); ++i) print.add({examples.inputs[i], examples.width});
-  print.add(examples.labels);
-  print.add_values(examples.targets);
-  return print.text();
-}
 
 // Ranks read their own copies of the data, and would go astray if those differed.
 void check_against_leader(const RunIdentity& identity, Ranks& ranks) {
@@ -30,12 +23,14 @@ void check_against_leader(const RunIdentity& identity, Ranks& ranks) {
 // What surrounds any search. A model that goes to a device or a pipe has no folder.
 class Frame {
  public:
-  Frame(const Job& job, RunIdentity identity, const Workers& workers)
+  Frame(const Job& job, const RunIdentity& identity, Archive context, SavedState resumed,
+        const Workers& workers)
       : job_(job), ranks_(workers.ranks()), own_threads_(workers.count()) {
     check_against_leader(identity, ranks_);
     if (ranks_.leads() && !is_device_or_pipe(job.output)) {
       hooks.checkpoint =
-          &folder.emplace(job.output, std::move(identity), job.checkpoints).checkpoint();
+          &folder.emplace(job.output, identity, std::move(context), job.checkpoints).checkpoint();
+      hooks.checkpoint->resume_from(std::move(resumed));
     }
     hooks.ranks = &ranks_;
     hooks.is_stopping = job.is_stopping;
@@ -82,17 +77,14 @@ void Job::declare(OptionTable& table) {
   checkpoints.declare(table);
 }
 
-JobResult run_training(const Job& job, const TrainingData& data, const TrainOptions& options,
+std::optional<EarlierRun> Job::earlier_run(Ranks& ranks) const {
+  return Checkpoint::read(run_folder(output) / kCheckpointFile, checkpoints, ranks);
+}
+
+JobResult run_training(const Job& job, TrainingData data, const TrainOptions& options,
                        Workers& workers) {
   const Task& task = data.task;
-  RunIdentity identity = stored_settings(options);
-  identity["training examples"] = fingerprint_of(task.training);
-  identity["validation examples"] = fingerprint_of(task.validation);
-  Fingerprint schema;
-  schema.add(bytes_of(nlohmann::json(task.schema).dump()));
-  identity["columns or classes"] = schema.text();
-
-  Frame frame(job, identity, workers);
+  Frame frame(job, data.identity, context_of(task), std::move(data.resumed), workers);
   if (frame.folder) frame.folder->score_members_on(data.member_test, task.schema.classes.size());
   const Trained trained = train(task, options, workers, frame.hooks);
   JobResult result = frame.save(serialize(trained.model), trained.progress, trained.ending);
@@ -108,7 +100,10 @@ JobResult run_training(const Job& job, const TrainingData& data, const TrainOpti
   }
   if (data.member_test.size() > 0)
     summary["member_test"] = evaluate(trained.model, {data.member_test}, workers);
-  if (data.test) summary["test"] = evaluate(trained.model, *data.test, workers);
+  if (data.test) {
+    summary["test"] = evaluate(trained.model, *data.test, workers);
+    note_trained_on(summary["test"], trained.model, data.test_keys, data.test->known.rows);
+  }
   return frame.close(std::move(result));
 }
 
@@ -122,7 +117,9 @@ JobResult run_synthesis(const Job& job, const Cases& cases, const std::optional<
   print.add(bytes_of(describe(cases.signature)));
   identity["training cases"] = print.text();
 
-  Frame frame(job, identity, workers);
+  std::optional<EarlierRun> earlier = job.earlier_run(workers.ranks());
+  if (earlier) earlier->check(without_added_defaults<SynthOptions>(identity, *earlier));
+  Frame frame(job, identity, {}, earlier ? std::move(earlier->state) : SavedState(), workers);
   const auto [function, progress, ending] = synthesize(cases, options, workers, frame.hooks);
   JobResult result = frame.save(serialize(function), progress, ending);
   result.summary["training"] = exactness(function, cases, workers);

@@ -16,6 +16,8 @@ struct Job {
   std::function<bool()> is_stopping = [] { return false; };
 
   void declare(OptionTable& table);
+  // The run that it resumes, if any.
+  std::optional<EarlierRun> earlier_run(Ranks& ranks) const;
 };
 
 struct JobResult {
@@ -26,7 +28,7 @@ struct JobResult {
   std::string checkpoint_failure;
 };
 
-JobResult run_training(const Job& job, const TrainingData& data, const TrainOptions& options,
+JobResult run_training(const Job& job, TrainingData data, const TrainOptions& options,
                        Workers& workers);
 JobResult run_synthesis(const Job& job, const Cases& cases, const std::optional<Cases>& test,
                         const SynthOptions& options, Workers& workers);

@@ -46,10 +46,11 @@ void RunFolder::Log::write(std::string_view header, std::string_view rows) {
   file << rows;
 }
 
-RunFolder::RunFolder(const Path& model, RunIdentity identity, const CheckpointOptions& options)
+RunFolder::RunFolder(const Path& model, const RunIdentity& identity, Archive context,
+                     const CheckpointOptions& options)
     : folder_(run_folder(model)),
       lock_(folder_),
-      checkpoint_(folder_ / "checkpoint", std::move(identity), options),
+      checkpoint_(folder_ / kCheckpointFile, identity, std::move(context), options),
       history_{folder_ / kHistoryFile},
       members_{folder_ / kMembersFile},
       sketches_{folder_ / kSketchesFile} {

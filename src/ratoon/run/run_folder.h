@@ -10,6 +10,7 @@ namespace ratoon {
 // The folder beside a model that holds what its run recorded.
 Path run_folder(const Path& model);
 
+inline constexpr const char* kCheckpointFile = "checkpoint";
 inline constexpr const char* kHistoryFile = "history.csv";
 inline constexpr const char* kMembersFile = "members.csv";
 inline constexpr const char* kSketchesFile = "sketches.csv";
@@ -23,7 +24,8 @@ std::vector<Figure> history_row(const Progress& progress, const Learner& learner
 class RunFolder {
  public:
   // Throws InputError if the folder cannot be written, is in use, or as Checkpoint does.
-  RunFolder(const Path& model, RunIdentity identity, const CheckpointOptions& options);
+  RunFolder(const Path& model, const RunIdentity& identity, Archive context,
+            const CheckpointOptions& options);
   RunFolder(const RunFolder&) = delete;
 
   // Members of a population of programs are scored on these. The learner never sees the scores.

@@ -70,7 +70,8 @@ void carry_out(const SweepPlan& plan, const Path& folder, DataCache& cache,
   }
   Workers one_thread(1);
   files.loader = std::bind_front(&DataCache::load, &cache);
-  run.summary = run_training(job, files.load(options, one_thread), options, one_thread).summary;
+  TrainingData data = files.load(options, one_thread, job.earlier_run(one_thread.ranks()));
+  run.summary = run_training(job, std::move(data), options, one_thread).summary;
 }
 
 }  // namespace

@@ -80,6 +80,8 @@ Trained train(const Task& task, const TrainOptions& options, Workers& workers, H
   }
   Outcome outcome = run_generations(*learner, options.limits, start, hooks);
   Model model{task.schema, std::move(outcome.best), stored_settings(options), task.objective};
+  model.trained_rows = task.rows.earlier;
+  model.trained_rows.add(task.row_keys, task.rows.training);
   if (!task.schema.is_regression()) {
     // Where no class has been favoured, the likeliest class stays the predicted one.
     model.calibration =

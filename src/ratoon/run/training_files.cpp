@@ -1,5 +1,8 @@
 #include "ratoon/run/training_files.h"
 
+#include "ratoon/data/prepare/row_keys.h"
+#include "ratoon/run/resume.h"
+
 namespace ratoon {
 namespace {
 
@@ -8,6 +11,128 @@ std::shared_ptr<const Model> model_at(const Path& path) {
   const Bytes bytes = path.empty() ? Bytes() : read_file(path, kMaxModelBytes);
   return Archive::recognises(bytes) ? std::make_shared<Model>(parse_model(bytes, path)) : nullptr;
 }
+
+// The options that were given, so that a release which adds one still knows the run.
+std::string reading_text(ReadOptions reading) {
+  OptionTable table;
+  reading.declare(table);
+  std::string text = fmt::format("{}", fmt::join(reading.image_size, ","));
+  ReadOptions usual;
+  OptionTable defaults;
+  usual.declare(defaults);
+  for (const Option& option : table.options()) {
+    if (option.get() != defaults.find(option.name).get())
+      text += fmt::format(" {}={}", option.name, option.get());
+  }
+  return text;
+}
+
+// Makes a run's task from its files, afresh or as an earlier sitting had it.
+class TaskLoader {
+ public:
+  TaskLoader(const TrainingFiles& files, const TrainOptions& options, Workers& workers)
+      : files_(files),
+        options_(options),
+        workers_(workers),
+        start_(model_at(options.program.start_from)) {
+    identity = stored_settings(options);
+    identity[kValidationPrint] = "";
+    identity["reading options"] = reading_text(files.reading);
+  }
+
+  Task begin() {
+    read_training(start_ ? &start_->schema : nullptr);
+    return make(nullptr, Part::kValidation);
+  }
+
+  Task resume(EarlierRun& earlier) {
+    RunIdentity now = without_added_defaults<TrainOptions>(identity, earlier);
+    // Other settings are the likelier cause of any fault in reading, so they are named first.
+    for (const char* name : {kTrainingPrint, kValidationPrint}) now[name] = earlier.identity[name];
+    if (earlier.is_released_format) {
+      earlier.identity.erase("columns or classes");
+      now.erase("reading options");
+    }
+    earlier.check(now);
+    if (earlier.is_released_format) return resume_released(earlier, now);
+
+    const Precedent precedent = precedent_in(earlier);
+    read_training(&precedent.schema);
+    now[kTrainingPrint] = identity[kTrainingPrint];
+    earlier.check(now);
+    Task task = make(&precedent, Part::kValidation);
+    // A run that release 0.1 began validates on the test part.
+    if (identity[kValidationPrint] != now[kValidationPrint]) task = make(&precedent, Part::kTest);
+    now[kValidationPrint] = identity[kValidationPrint];
+    earlier.check(now);
+    return task;
+  }
+
+  Dataset training;
+  RunIdentity identity;
+
+ private:
+  static constexpr const char* kTrainingPrint = "training examples";
+  static constexpr const char* kValidationPrint = "validation examples";
+
+  void read_training(const Schema* schema) {
+    const DataFiles located = locate_data(files_.data, files_.labels, Part::kTrain);
+    if (schema != nullptr) {
+      training = files_.load_for(*schema, located, workers_);
+    } else {
+      const std::string& target = files_.target;
+      ReadOptions informed = files_.reading;
+      informed.text_columns = options_.columns.categories;
+      if (!target.empty() && target.find_first_not_of("0123456789") < target.size())
+        informed.column_names = {target};
+      training = files_.loader(located, informed, workers_);
+      naming_faults(training.name, [&] { choose_target(training, target); });
+    }
+    if (!files_.reading.image_size.empty() && !training.is_resized) {
+      throw InputError("{}: resize applies only to a folder of pictures", training.name);
+    }
+    identity[kTrainingPrint] = fingerprint_of(training, workers_);
+  }
+
+  Task make(const Precedent* resumed, Part validation_part) {
+    const ValidationSource source = [&](const Schema& schema) {
+      Dataset data = files_.load_for(
+          schema, locate_data(files_.validation, files_.validation_labels, validation_part),
+          workers_);
+      identity[kValidationPrint] = fingerprint_of(data, workers_);
+      return data;
+    };
+    return make_task(training, files_.validation.empty() ? nullptr : source, options_, workers_,
+                     start_, resumed);
+  }
+
+  // The schema is that of the starting model, or of the model beside the checkpoint. That one may
+  // be missing or of another run, and then it is learned again.
+  Task resume_released(const EarlierRun& earlier, RunIdentity now) {
+    const auto attempt = [&](const Schema* schema) {
+      read_training(schema);
+      const Precedent precedent = naming_faults(training.name, [&] {
+        return released_precedent(training, schema, files_.validation.empty(), options_, workers_);
+      });
+      Task task = make(&precedent, Part::kTest);
+      for (const auto& [name, print] : released_fingerprints(task)) now[name] = print;
+      earlier.check(now);
+      return task;
+    };
+    if (start_) return attempt(&start_->schema);
+    try {
+      const auto beside = model_at(earlier.path.parent_path().replace_extension());
+      return attempt(beside ? &beside->schema : nullptr);
+    } catch (const InputError&) {
+      return attempt(nullptr);
+    }
+  }
+
+  const TrainingFiles& files_;
+  const TrainOptions& options_;
+  Workers& workers_;
+  const std::shared_ptr<const Model> start_;
+};
 
 }  // namespace
 
@@ -33,7 +158,7 @@ Dataset LabelledSource::load_for(const Schema& schema, const DataFiles& files,
 void TrainingFiles::declare(OptionTable& table) {
   table.add("validation", validation,
             "Data that chooses the model and stops the search, in place of held-out training data. "
-            "Where it has two parts, the test part.");
+            "Where it has parts, the validation part, or else the test part.");
   table.add("validation-labels", validation_labels, "The labels file for --validation.");
   table.add("test", test,
             "Data on which the saved model is scored. It has no effect on the model.");
@@ -46,42 +171,32 @@ void TrainingFiles::declare(OptionTable& table) {
 std::vector<Path> TrainingFiles::paths() const {
   std::vector<Path> all;
   for (const DataFiles& files : {locate_data(data, labels, Part::kTrain),
-                                 locate_data(validation, validation_labels, Part::kTest),
+                                 locate_data(validation, validation_labels, Part::kValidation),
                                  locate_data(test, test_labels, Part::kTest)}) {
     all.insert(all.end(), {files.examples, files.labels});
   }
   return all;
 }
 
-TrainingData TrainingFiles::load(const TrainOptions& options, Workers& workers) const {
+TrainingData TrainingFiles::load(const TrainOptions& options, Workers& workers,
+                                 std::optional<EarlierRun> earlier) const {
   if (validation.empty() && !validation_labels.empty())
     throw InputError("--validation-labels needs --validation");
   if (test.empty() && !test_labels.empty()) throw InputError("--test-labels needs --test");
   if (reading.image_size.size() > 2)
     throw InputError("resize takes a height and a width, as in 32,32");
-  ReadOptions informed = reading;
-  informed.text_columns = options.columns.categories;
-  if (!target.empty() && target.find_first_not_of("0123456789") < target.size())
-    informed.column_names = {target};
-  const std::shared_ptr<const Model> start = model_at(options.program.start_from);
-  const DataFiles files = locate_data(data, labels, Part::kTrain);
-  Dataset training =
-      start ? load_for(start->schema, files, workers) : loader(files, informed, workers);
-  if (!reading.image_size.empty() && !training.is_resized) {
-    throw InputError("{}: resize applies only to a folder of pictures", training.name);
-  }
-  if (!start) naming_faults(training.name, [&] { choose_target(training, target); });
-
-  const ValidationSource source = [&](const Schema& schema) {
-    return load_for(schema, locate_data(validation, validation_labels, Part::kTest), workers);
-  };
-  TrainingData loaded{
-      make_task(training, validation.empty() ? nullptr : source, options, workers, start), {}, {}};
-  loaded.member_test = draw_unused(loaded.task, training, options.member_test, workers);
+  TaskLoader tasks(*this, options, workers);
+  TrainingData loaded;
+  loaded.task = earlier ? tasks.resume(*earlier) : tasks.begin();
+  loaded.identity = std::move(tasks.identity);
+  if (earlier) loaded.resumed = std::move(earlier->state);
+  const Task& task = loaded.task;
+  loaded.member_test = draw_unused(task, tasks.training, options.member_test, task.seed, workers);
   if (!test.empty()) {
     const Dataset tested =
-        load_for(loaded.task.schema, locate_data(test, test_labels, Part::kTest), workers);
-    loaded.test = match_to_task(loaded.task, tested, options, workers);
+        load_for(task.schema, locate_data(test, test_labels, Part::kTest), workers);
+    loaded.test = match_wanted(task.schema, tested, options, workers);
+    loaded.test_keys = row_keys(tested, task.schema, task.rows.earlier.ignored_columns, workers);
   }
   return loaded;
 }

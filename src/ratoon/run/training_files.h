@@ -21,7 +21,10 @@ struct LabelledSource {
 struct TrainingData {
   Task task;
   std::optional<MatchedExamples> test;
+  std::vector<uint64_t> test_keys;
   Examples member_test;
+  RunIdentity identity;
+  SavedState resumed;
 };
 
 struct TrainingFiles : LabelledSource {
@@ -31,7 +34,9 @@ struct TrainingFiles : LabelledSource {
   void declare(OptionTable& table);
   // The files that are read, as far as they have names of their own.
   std::vector<Path> paths() const;
-  TrainingData load(const TrainOptions& options, Workers& workers) const;
+  // Throws InputError if there is an `earlier` run, and it had other data or settings.
+  TrainingData load(const TrainOptions& options, Workers& workers,
+                    std::optional<EarlierRun> earlier = std::nullopt) const;
 };
 
 }  // namespace ratoon

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "ratoon/data/encode/learn_encoding.h"
+#include "ratoon/data/resample.h"
+
+namespace ratoon {
+
+enum class SplitRule { kRandom, kOrder, kGroup };
+
+// Which rows and columns of a data set are learned from, and which rows are held out.
+struct DataOptions {
+  size_t seed = 0;
+  bool regress = false;
+  ColumnOptions columns;
+  std::optional<double> validation_share;
+  SplitRule split = SplitRule::kRandom;
+  std::string split_by;
+  std::vector<std::string> classes;
+  std::optional<size_t> subset;
+  bool balanced = false;
+  Augmentation augmentation;
+
+  // Begins its own groups, and leaves that of the classes open. The seed is the search's.
+  void declare(OptionTable& table);
+  // `columns`, with the one that names the groups dropped too.
+  ColumnOptions input_columns() const;
+};
+
+}  // namespace ratoon

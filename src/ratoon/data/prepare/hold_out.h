@@ -1,0 +1,36 @@
+#pragma once
+
+// Which rows are held out for validation. docs/usage.md gives the rules.
+//
+// A row is held out if its key, a hash of its inputs, is low. So it keeps its side when rows are
+// added or reordered, and copies stay together.
+
+#include "ratoon/data/prepare/data_options.h"
+#include "ratoon/data/prepare/trained_rows.h"
+#include "ratoon/data/split.h"
+
+namespace ratoon {
+
+// A data set's labelled rows, and what is known of them.
+struct KeyedRows {
+  const Dataset& data;
+  const Examples& examples;
+  std::span<const uint64_t> keys;           // For each row of the data.
+  const std::vector<std::string>& classes;  // None for regression.
+  const TrainedRows& earlier;               // Those of any model that the run starts from.
+  bool continues;                           // Whether there is such a model.
+};
+
+// Takes about `share` of the examples. Both parts come in a random order that does not depend on
+// the data's. Adds to `notes` if the split is not what was asked for.
+Split hold_out(const KeyedRows& rows, double share, const DataOptions& options,
+               std::vector<std::string>& notes);
+
+// The share that the options ask for.
+double validation_share(size_t examples, const DataOptions& options);
+
+// The split of release 0.1, which went by the rows' positions.
+Split released_split(const Dataset& data, const Examples& examples, bool holds_out,
+                     const DataOptions& options);
+
+}  // namespace ratoon

@@ -1,0 +1,177 @@
+#include "ratoon/data/prepare/prepare.h"
+
+#include "ratoon/base/text.h"
+#include "ratoon/data/prepare/hold_out.h"
+#include "ratoon/data/prepare/learn_schema.h"
+#include "ratoon/data/prepare/row_keys.h"
+#include "ratoon/data/prepare/subset.h"
+
+namespace ratoon {
+namespace {
+
+std::vector<size_t> dropped_columns(const Dataset& data, const DataOptions& options) {
+  std::vector<size_t> columns;
+  for (const std::string& name : options.input_columns().drop) {
+    if (const std::optional<size_t> column = data.table.find(name)) columns.push_back(*column);
+  }
+  std::ranges::sort(columns);
+  return columns;
+}
+
+// Gives the examples their rows and labels, but not yet their inputs.
+class RowChooser {
+ public:
+  RowChooser(PreparedData& prepared, const Dataset& data, bool holds_out,
+             const DataOptions& options, Workers& workers)
+      : prepared_(prepared),
+        data_(data),
+        options_(options),
+        workers_(workers),
+        all_(match_targets(data, prepared.schema.classes)),
+        share_(holds_out ? validation_share(all_.known.size(), options) : 0) {
+    if (all_.unlabelled > 0) {
+      prepared.notes.push_back(
+          fmt::format("rows left out, as their target is missing: {}", all_.unlabelled));
+    }
+  }
+
+  // Also learns the schema. Copies may differ in a column that only identifies a row, so if any
+  // column proves to be of no use, the rows are split again without it.
+  void choose_afresh() {
+    std::vector<size_t>& ignored = prepared_.rows.earlier.ignored_columns;
+    const auto attempt = [&](std::vector<size_t> columns) {
+      ignored = std::move(columns);
+      prepared_.row_keys = row_keys(data_, ignored, workers_);
+      const std::vector<std::string> on_rows = split(false);
+      std::vector<std::string> notes =
+          learn_schema(prepared_.schema, data_, prepared_.training, options_, workers_);
+      notes.insert(notes.end(), on_rows.begin(), on_rows.end());
+      return notes;
+    };
+    std::vector<std::string> notes = attempt(dropped_columns(data_, options_));
+    std::vector<size_t> unused = unused_columns(prepared_.schema.encoding);
+    if (data_.shape.empty() && unused != ignored) notes = attempt(std::move(unused));
+    std::ranges::move(notes, std::back_inserter(prepared_.notes));
+  }
+
+  void follow(const RowChoice& before) {
+    const Schema& schema = prepared_.schema;
+    if (schema.is_regression() != options_.regress)
+      throw InputError("the model to start from needs --regress just if it was trained with it");
+    if (!all_.unknown.empty() && options_.classes.empty()) {
+      throw InputError("it has the label {}, but the classes of the model to start from are {}",
+                       shown(all_.unknown.begin()->first), list_text(schema.classes));
+    }
+    TrainedRows& earlier = prepared_.rows.earlier = before.earlier;
+    if (earlier.empty() && before.training.empty())
+      earlier.ignored_columns = unused_columns(schema.encoding);
+    prepared_.row_keys = row_keys(data_, schema, earlier.ignored_columns, workers_);
+    if (before.training.empty()) {
+      std::ranges::move(split(true), std::back_inserter(prepared_.notes));
+      return;
+    }
+    prepared_.training = at_rows(before.training);
+    prepared_.held_out = at_rows(before.held_out);
+  }
+
+ private:
+  std::vector<std::string> split(bool continues) {
+    std::vector<std::string> notes;
+    Split parts = hold_out({data_, all_.known, prepared_.row_keys, prepared_.schema.classes,
+                            prepared_.rows.earlier, continues},
+                           share_, options_, notes);
+    prepared_.training = choose_subset(std::move(parts.rest), prepared_.schema, options_);
+    prepared_.held_out = std::move(parts.taken);
+    return notes;
+  }
+
+  Examples at_rows(std::span<const uint32_t> rows) const {
+    constexpr uint32_t kNowhere = UINT32_MAX;
+    std::vector<uint32_t> place_of(data_.size(), kNowhere), places;
+    for (uint32_t i = 0; i < all_.known.size(); ++i) place_of[all_.known.rows[i]] = i;
+    places.reserve(rows.size());
+    for (const uint32_t row : rows) {
+      if (row >= place_of.size() || place_of[row] == kNowhere)
+        throw InputError("row {}, which the run has used, is missing or has no label", row + 1);
+      places.push_back(place_of[row]);
+    }
+    return all_.known.at(places);
+  }
+
+  PreparedData& prepared_;
+  const Dataset& data_;
+  const DataOptions& options_;
+  Workers& workers_;
+  const MatchedExamples all_;
+  const double share_;
+};
+
+Examples separate_validation(const Schema& schema, const Dataset& data, const DataOptions& options,
+                             Workers& workers) {
+  MatchedExamples matched = match_wanted(schema, data, options, workers);
+  if (!matched.unknown.empty()) {
+    throw InputError("{}: the label {} does not occur in the training data", data.name,
+                     matched.unknown.begin()->first);
+  }
+  matched.known.rows.clear();  // They are not rows of the training data.
+  return std::move(matched.known);
+}
+
+}  // namespace
+
+PreparedData prepare_data(const Dataset& data, const ValidationSource& validation,
+                          const DataOptions& options, Workers& workers,
+                          const Precedent* precedent) {
+  if (validation && (options.validation_share > 0 || options.split != SplitRule::kRandom)) {
+    throw InputError("give either --validation or --validation-share and --split, not both");
+  }
+  PreparedData prepared;
+  prepared.notes = data.notes;
+  if (data.target_column)
+    prepared.notes.push_back("the target is the column " + shown(data.target->name));
+  naming_faults(data.name, [&] {
+    if (precedent != nullptr) {
+      prepared.schema = precedent->schema;
+    } else if (!options.regress) {
+      prepared.schema.classes = find_classes(data, options.classes);
+    }
+    RowChooser chooser(prepared, data, !validation, options, workers);
+    precedent != nullptr ? chooser.follow(precedent->rows) : chooser.choose_afresh();
+  });
+  prepared.rows.training = prepared.training.rows;
+  prepared.rows.held_out = prepared.held_out.rows;
+
+  const Examples inputs = inputs_of(prepared.schema, data, workers);
+  attach_inputs(prepared.training, inputs);
+  attach_inputs(prepared.held_out, inputs);
+  if (validation) {
+    prepared.held_out =
+        separate_validation(prepared.schema, validation(prepared.schema), options, workers);
+  }
+  return prepared;
+}
+
+MatchedExamples match_wanted(const Schema& schema, const Dataset& data, const DataOptions& options,
+                             Workers& workers) {
+  MatchedExamples matched = match(schema, data, workers);
+  if (!options.classes.empty()) matched.unknown.clear();
+  return matched;
+}
+
+Examples draw_unused(const PreparedData& prepared, const Dataset& data, size_t count, uint64_t seed,
+                     Workers& workers) {
+  if (count == 0) return {};
+  std::vector<bool> is_used(data.size());
+  for (const std::vector<uint32_t>* used : {&prepared.rows.training, &prepared.rows.held_out}) {
+    for (const uint32_t row : *used) is_used[row] = true;
+  }
+  const Examples all = match(prepared.schema, data, workers).known;
+  std::vector<uint32_t> unused;
+  for (uint32_t i = 0; i < all.size(); ++i) {
+    if (!is_used[all.rows[i]]) unused.push_back(i);
+  }
+  return balanced_subset(all.at(unused), prepared.schema, count, "member-test",
+                         Random(seed, "member test"));
+}
+
+}  // namespace ratoon
