@@ -9,7 +9,18 @@
 namespace ratoon {
 namespace {
 
-constexpr size_t kTrialsPerClass = 24, kMostTrials = 400;
+constexpr size_t kTrialsPerClass = 32, kMostTrials = 600;
+// Steps range over this many halvings, from about the usual distance between an example's scores.
+constexpr double kStepOctaves = 7;
+
+double mean_score_range(std::span<const float> scores, size_t classes) {
+  double sum = 0;
+  for (size_t first = 0; first < scores.size(); first += classes) {
+    const auto [lowest, highest] = std::ranges::minmax(scores.subspan(first, classes));
+    sum += highest - lowest;
+  }
+  return sum > 0 ? sum * static_cast<double>(classes) / static_cast<double>(scores.size()) : 1;
+}
 
 class Umpire {
  public:
@@ -20,25 +31,23 @@ class Umpire {
         labels_(task.held_out.labels),
         classes_(task.schema.classes.size()),
         scores_(std::move(scores)),
-        calibration_(calibrate(scores_, labels_, true)),
-        truths_(calibration_.probabilities(scores_)) {
+        truths_(calibrate(scores_, labels_, true).probabilities(scores_)) {
     for (double& truth : truths_) truth /= 2;
     for (size_t i = 0; i < labels_.size(); ++i) truths_[i * classes_ + labels_[i]] += 0.5;
   }
 
+  // A hill climb from no shifts. Labels reach it only through the loss.
   std::vector<double> evolve_shifts() const {
-    // These make the likeliest class win.
-    std::vector<double> best = calibration_.offsets;
-    for (double& shift : best) shift /= calibration_.scale;
-    if (objective_.metric == Metric::kAuc) return best;
-    double least = loss(best);
+    const double range = mean_score_range(scores_, classes_);
+    std::vector<double> best(classes_);
+    double least = decision_loss(best);
     Random random(0, "class shifts");
     for (size_t trial = 0; trial < std::min(kTrialsPerClass * classes_, kMostTrials); ++trial) {
       std::vector<double> mutant = best;
-      const double step = std::exp2(3 - 7 * random.uniform()) / calibration_.scale;
+      const double step = range * std::exp2(0.5 - kStepOctaves * random.uniform());
       const int sign = random.sign();
       random.pick(mutant) += sign * step;
-      if (const double own = loss(mutant); own < least) {
+      if (const double own = decision_loss(mutant); own < least) {
         least = own;
         best = std::move(mutant);
       }
@@ -47,14 +56,19 @@ class Umpire {
   }
 
   double loss(std::span<const double> shifts) const {
-    if (objective_.metric == Metric::kAuc)
-      return 1 - objective_.auc(scores_, truths_, classes_).value_or(0);
+    if (objective_.metric != Metric::kAuc) return decision_loss(shifts);
+    return 1 - objective_.auc(scores_, truths_, classes_).value_or(0);
+  }
+
+  double decision_loss(std::span<const double> shifts) const {
     Confusion confusion(classes_);
     const Predictions all = picks(shifts);
     for (size_t i = 0; i < all.size(); ++i) {
       for (size_t c = 0; c < classes_; ++c) confusion.add(c, all[i], truths_[i * classes_ + c]);
     }
     switch (objective_.metric) {
+      // Shifts cannot change a ranking, so there they serve accuracy.
+      case Metric::kAuc: return 1 - confusion.accuracy();
       case Metric::kBalancedAccuracy: return 1 - confusion.balanced_accuracy();
       case Metric::kF1: return 1 - objective_.f1(confusion);
       case Metric::kCost: return objective_.cost(confusion) / std::ranges::max(objective_.costs);
@@ -81,7 +95,6 @@ class Umpire {
   ByteView labels_;
   size_t classes_;
   std::vector<float> scores_;
-  Calibration calibration_;
   std::vector<double> truths_;
 };
 
