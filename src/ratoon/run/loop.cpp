@@ -47,7 +47,10 @@ class Loop {
         ending ? checkpoint->save(state) : checkpoint->offer(state, is_slow);
       if (ending) return finish(*ending);
       step_start = Clock::now();
-      if (!step()) return {std::move(best_), progress_, Ending::kInterrupted};
+      if (const std::optional<Ending> early = step()) {
+        progress_.elapsed = Clock::now() - start_;
+        return {std::move(best_), progress_, *early};
+      }
       ++progress_.generations;
       progress_.latest.reset();
     }
@@ -63,22 +66,21 @@ class Loop {
   }
 
  private:
-  // False if the generation was given up. The learner is then of no more use, and the last
+  // The ending, if the generation was given up. The learner is then of no more use, and the last
   // checkpoint stands. Ranks always finish, since one that left would strand the others.
-  bool step() {
-    struct GivenUp {};
+  std::optional<Ending> step() {
     const bool may_give_up = hooks_.is_stopping && hooks_.ranks->count() == 1;
     const Heartbeat heartbeat([&, next_look = Clock::now() + kLookGap, yeses = 0]() mutable {
       if (!may_give_up || Clock::now() < next_look) return;
       next_look = Clock::now() + kLookGap;
-      if (hooks_.is_stopping() && ++yeses == kLooksOfGrace) throw GivenUp();
+      if (hooks_.is_stopping() && ++yeses == kLooksOfGrace) throw GivenUp{Ending::kInterrupted};
     });
     try {
       learner_.step(spent());
-    } catch (const GivenUp&) {
-      return false;
+    } catch (const GivenUp& given_up) {
+      return given_up.ending;
     }
-    return true;
+    return std::nullopt;
   }
 
   void resume() {
@@ -166,11 +168,11 @@ class Loop {
 
 }  // namespace
 
-void Limits::declare(OptionTable& table) {
+void Limits::declare(OptionTable& table, std::string_view counted) {
   table.add("time", time, "End the search within this time. Loading and saving come on top.");
   table.add("generations", generations, {0, kMaxCount}, "Stop after this many generations.");
   table.add("evaluations", evaluations, {0, kMaxCount},
-            "Stop after the generation in which this many candidates have been scored.");
+            fmt::format("Stop after the generation in which this many {}.", counted));
 }
 
 void declare_seed(OptionTable& table, size_t& seed) {

@@ -15,7 +15,8 @@ struct Limits {
   std::optional<size_t> evaluations;
 
   bool any() const { return time || generations || evaluations; }
-  void declare(OptionTable& table);
+  // `counted` says in the help what an evaluation is.
+  void declare(OptionTable& table, std::string_view counted = "candidates have been scored");
 };
 
 void declare_seed(OptionTable& table, size_t& seed);
@@ -37,6 +38,11 @@ using Observer = std::function<bool(const Progress&, const Learner&)>;
 
 enum class Ending { kLimit, kNoImprovement, kSolved, kInterrupted };
 std::string_view describe(Ending ending);
+
+// Thrown from within a generation to end the run there. The last checkpoint stands.
+struct GivenUp {
+  Ending ending;
+};
 
 struct Outcome {
   Evolved best;

@@ -20,12 +20,13 @@ constexpr size_t kSimplificationTries = 20'000, kSimplificationBudget = 2'000'00
 
 }  // namespace
 
-Island::Island(const Problem& problem, const CaseGenes& genes, size_t population, uint64_t seed)
+Island::Island(const Problem& problem, const CaseGenes& genes, size_t population, uint64_t seed,
+               const Pulse& pulse)
     : problem_(problem),
       genes_(genes),
       population_(population),
       random_(seed, "island"),
-      judge_(problem) {}
+      judge_(problem, pulse) {}
 
 void Island::run_generation() {
   draw_sample();
@@ -139,9 +140,9 @@ void Island::consider(const Bytes& body) {
              std::min(record_.edits, standing.edits)};
 }
 
-Solution simplified(Solution solution, const Problem& problem, const CaseGenes& genes,
-                    Random& random) {
-  Judge judge(problem);
+void simplify(Solution& solution, const Problem& problem, const CaseGenes& genes, Random& random,
+              const Pulse& pulse) {
+  Judge judge(problem, pulse);
   for (size_t tries = 0; tries < kSimplificationTries && judge.executions() < kSimplificationBudget;
        ++tries) {
     Bytes body = solution.body;
@@ -154,7 +155,6 @@ Solution simplified(Solution solution, const Problem& problem, const CaseGenes& 
     const Standing standing = judge.assess(body, solution.standing.failures);
     if (standing <= solution.standing) solution = {std::move(body), standing};
   }
-  return solution;
 }
 
 }  // namespace ratoon

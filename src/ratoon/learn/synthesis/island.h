@@ -16,7 +16,8 @@ struct Solution {
 class alignas(64) Island {
  public:
   // The problem and the genes must outlive it.
-  Island(const Problem& problem, const CaseGenes& genes, size_t population, uint64_t seed);
+  Island(const Problem& problem, const CaseGenes& genes, size_t population, uint64_t seed,
+         const Pulse& pulse = {});
 
   void run_generation();
   void transfer(State& state);
@@ -51,8 +52,9 @@ class alignas(64) Island {
   size_t generations_ = 0, last_record_ = 0, starts_ = 0;
 };
 
-// The smallest body that it finds which does at least as well. Small bodies generalise better.
-Solution simplified(Solution solution, const Problem& problem, const CaseGenes& genes,
-                    Random& random);
+// Replaces it by the smallest body that it finds which does at least as well. Small bodies
+// generalise better. If the pulse throws, the solution is as far as it got.
+void simplify(Solution& solution, const Problem& problem, const CaseGenes& genes, Random& random,
+              const Pulse& pulse);
 
 }  // namespace ratoon

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "ratoon/base/state.h"
 #include "ratoon/data/cases/cases.h"
 #include "ratoon/learn/synthesis/distance.h"
@@ -21,6 +23,7 @@ class Problem {
   ValueType type() const { return cases_.signature.outputs[output_]; }
   ByteView expected(size_t index) const { return cases_.all[index].outputs[output_]; }
   size_t size() const { return cases_.all.size(); }
+  size_t most_steps(size_t index) const { return budgets_[index].steps; }
   // The registers from r0 up that hold inputs.
   size_t input_registers() const { return input_registers_; }
 
@@ -47,14 +50,19 @@ struct Standing {
   void transfer(State& state) { state(failures, edits); }
 };
 
+// Called from any thread every few milliseconds of work. By throwing, it cuts the work short.
+using Pulse = std::function<void()>;
+
 // Runs bodies on one problem, and counts the executions.
 class Judge {
  public:
-  explicit Judge(const Problem& problem) : problem_(problem) {}
+  explicit Judge(const Problem& problem, Pulse pulse = {})
+      : problem_(problem), pulse_(std::move(pulse)) {}
 
   void load(ByteView body);
   std::optional<Miss> attempt(size_t index) {
     ++executions_;
+    if ((steps_since_pulse_ += problem_.most_steps(index)) > kStepsPerPulse) beat();
     return problem_.attempt(program_, index, interpreter_);
   }
   // Gives up, with what it has counted, once there are more than `most_failures`.
@@ -64,11 +72,19 @@ class Judge {
   void transfer(State& state) { state(executions_); }
 
  private:
+  static constexpr size_t kStepsPerPulse = 1'000'000;
+
+  void beat() {
+    steps_since_pulse_ = 0;
+    if (pulse_) pulse_();
+  }
+
   const Problem& problem_;
+  Pulse pulse_;
   Bytes strand_;
   Program program_;
   Interpreter interpreter_;
-  size_t executions_ = 0;
+  size_t executions_ = 0, steps_since_pulse_ = 0;
 };
 
 }  // namespace ratoon

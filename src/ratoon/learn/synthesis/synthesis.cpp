@@ -12,14 +12,15 @@ void SynthesisOptions::declare(OptionTable& table) {
 }
 
 Synthesis::Synthesis(const Cases& cases, const SynthesisOptions& options, uint64_t seed,
-                     Workers& workers)
-    : seed_(seed), workers_(workers) {
+                     Workers& workers, Pulse pulse)
+    : seed_(seed), workers_(workers), pulse_(std::move(pulse)) {
   Random seeds(seed, "islands");
   for (size_t index = 0; index < cases.signature.outputs.size(); ++index) {
     Output& output = outputs_.emplace_back(cases, index);
     output.best.standing = Judge(output.problem).assess({});
     for (size_t i = 0; i < options.islands; ++i) {
-      output.islands.emplace_back(output.problem, output.genes, options.population, seeds.bits());
+      output.islands.emplace_back(output.problem, output.genes, options.population, seeds.bits(),
+                                  pulse_);
     }
   }
 }
@@ -44,7 +45,18 @@ Score Synthesis::validate() {
   for (const Output& output : outputs_)
     wrong += static_cast<double>(output.best.standing.failures) / output.problem.size();
   wrong /= static_cast<double>(outputs_.size());
-  return {wrong, 1 - wrong};
+  if (outputs_.size() == 1) return {wrong, 1 - wrong};
+  // A case is right only if all its outputs are.
+  std::vector<bool> is_right(outputs_[0].problem.size(), true);
+  for (const Output& output : outputs_) {
+    if (output.best.standing.failures == 0) continue;
+    Judge judge(output.problem);
+    judge.load(output.best.body);
+    for (size_t i = 0; i < is_right.size(); ++i)
+      is_right[i] = is_right[i] && judge.attempt(i).value_or(Miss{1, 1}).edits == 0;
+  }
+  return {wrong, static_cast<double>(std::ranges::count(is_right, true)) /
+                     static_cast<double>(is_right.size())};
 }
 
 bool Synthesis::is_solved() const {
@@ -91,7 +103,7 @@ void Synthesis::simplify() {
   workers_.for_each(outputs_.size(), [&](size_t index, size_t /*worker*/) {
     Output& output = outputs_[index];
     Random random(seed_, "simplification", 0, index);
-    output.best = simplified(output.best, output.problem, output.genes, random);
+    ratoon::simplify(output.best, output.problem, output.genes, random, pulse_);
   });
 }
 

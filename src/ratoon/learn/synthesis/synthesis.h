@@ -21,8 +21,10 @@ struct SynthesisOptions {
 // validation examples, and an evaluation is one execution on one case.
 class Synthesis final : public Learner {
  public:
-  // The cases and the workers must outlive it.
-  Synthesis(const Cases& cases, const SynthesisOptions& options, uint64_t seed, Workers& workers);
+  // The cases and the workers must outlive it. After the pulse has thrown, only program() and the
+  // figures are of use.
+  Synthesis(const Cases& cases, const SynthesisOptions& options, uint64_t seed, Workers& workers,
+            Pulse pulse = {});
 
   void step(std::optional<double> spent) override;
   Score validate() override;
@@ -49,6 +51,7 @@ class Synthesis final : public Learner {
 
   const uint64_t seed_;
   Workers& workers_;
+  const Pulse pulse_;
   std::deque<Output> outputs_;
 };
 
