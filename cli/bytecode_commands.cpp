@@ -24,8 +24,8 @@ class Asm final : public Command {
   }
 
   ExitStatus run() override {
-    check_output(output_, {&source_, 1});
-    write_file(output_, assemble_file(source_));
+    check_distinct(required_output(output_), {&source_, 1});
+    write_output(output_, kBytecodeOutput, assemble_file(source_));
     return kSuccess;
   }
 
@@ -112,9 +112,8 @@ class Run final : public Command {
           [](const TraceStep& step) { std::fputs(trace_line(step).c_str(), stderr); });
     print(interpreter.run(program, views, budget_));
     if (interpreter.hit_budget()) {
-      fmt::print(stderr,
-                 "ratoon: a strand used up its share of the budget and was cut short; --steps and "
-                 "--memory raise it\n");
+      say("ratoon: a strand used up its share of the budget and was cut short; --steps and "
+          "--memory raise it\n");
     }
     return kSuccess;
   }

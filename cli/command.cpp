@@ -13,10 +13,9 @@ void Command::declare_json(bool& json) {
   options.add("json", json, "Print the result as one JSON object.");
 }
 
-void check_output(const Path& output, std::span<const Path> inputs) {
+const Path& required_output(const Path& output) {
   if (output.empty()) throw InputError("name the file to write with -o");
-  for (const Path& input : inputs) check_distinct(output, input);
-  check_writable(output);
+  return output;
 }
 
 void print(ByteView bytes) {

@@ -56,8 +56,14 @@ void add_study_commands(Commands& commands);
 void add_bytecode_commands(Commands& commands);
 void add_generate_command(Commands& commands);
 
-// Throws InputError unless -o was given, can be written, and is none of the inputs.
-void check_output(const Path& output, std::span<const Path> inputs);
+// Throws InputError unless -o was given.
+const Path& required_output(const Path& output);
+
+// Writes a message to standard error. If nobody listens any more, the command still goes on.
+template <class... Args>
+void say(fmt::format_string<Args...> format, Args&&... args) {
+  std::fputs(fmt::format(format, std::forward<Args>(args)...).c_str(), stderr);
+}
 
 // Writes a result to standard output.
 void print(ByteView bytes);

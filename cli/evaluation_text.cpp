@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "command.h"
 #include "ratoon/data/table/table.h"
 
 namespace ratoon {
@@ -77,8 +78,7 @@ std::string exactness_text(const Json& exactness) {
 
 void warn_of_unscored(const Json& evaluation, const std::string& data_name) {
   if (const size_t count = evaluation["unlabelled"]; count > 0) {
-    fmt::print(stderr, "ratoon: {}: {} examples are not scored, as their target is missing\n",
-               data_name, count);
+    say("ratoon: {}: {} examples are not scored, as their target is missing\n", data_name, count);
   }
   size_t total = 0;
   std::vector<std::string> labels;
@@ -88,9 +88,7 @@ void warn_of_unscored(const Json& evaluation, const std::string& data_name) {
     labels.push_back(label);
   }
   if (total == 0) return;
-  fmt::print(
-      stderr,
-      "ratoon: {}: {} examples are not scored, as the model has never seen their labels: {}\n",
+  say("ratoon: {}: {} examples are not scored, as the model has never seen their labels: {}\n",
       data_name, total, list_text(labels));
 }
 

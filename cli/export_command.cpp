@@ -15,8 +15,8 @@ class Export final : public Command {
   }
 
   ExitStatus run() override {
-    check_output(output_, {&model_, 1});
-    fmt::print(stderr, "{}", export_model(load_saved(model_), model_.string(), settings_, output_));
+    check_distinct(required_output(output_), {&model_, 1});
+    say("{}", export_model(load_saved(model_), model_.string(), settings_, output_));
     return kSuccess;
   }
 

@@ -16,8 +16,7 @@ class Generate final : public Command {
   ExitStatus run() override {
     if (output_.empty()) throw InputError("name the folder to write with -o");
     clouds_.write(output_);
-    fmt::print(stderr, "wrote {0} training and {0} test examples to {1}\n", clouds_.points,
-               output_.string());
+    say("wrote {0} training and {0} test examples to {1}\n", clouds_.points, output_.string());
     return kSuccess;
   }
 

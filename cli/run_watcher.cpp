@@ -11,8 +11,13 @@ std::atomic<bool> interrupted = false;
 
 }  // namespace
 
+void outlive_listeners() { std::signal(SIGPIPE, SIG_IGN); }
+
 void catch_interruptions() {
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
+  const auto note = [](int) { interrupted = true; };
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note);
+  // Under nohup it is ignored, and must stay so.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) std::signal(SIGHUP, note);
 }
 
 bool is_interrupted() { return interrupted; }
@@ -23,7 +28,7 @@ RunWatcher::RunWatcher(Job& job, std::string unit, const Limits& limits, bool is
   job.is_stopping = is_interrupted;
   job.show = [this, is_first = true](const Progress& progress) mutable {
     if (std::exchange(is_first, false) && progress.generations > 0) {
-      fmt::print(stderr, "resuming at generation {}\n", progress.generations);
+      say("resuming at generation {}\n", progress.generations);
     }
     line_.update(progress);
   };
@@ -32,19 +37,17 @@ RunWatcher::RunWatcher(Job& job, std::string unit, const Limits& limits, bool is
 ExitStatus RunWatcher::finish(const JobResult& result) {
   const Progress& progress = result.progress;
   line_.finish(progress);
-  fmt::print(stderr, "stopped ({}); saved {} ({} bytes)\n", describe(result.ending),
-             output_.string(), result.model_bytes);
+  say("stopped ({}); saved {} ({} bytes)\n", describe(result.ending), output_.string(),
+      result.model_bytes);
   if (progress.invalid_losses > 0) {
-    fmt::print(stderr, "ratoon: {} of {} losses were NaN or infinite, and ranked last\n",
-               progress.invalid_losses, progress.evaluations);
+    say("ratoon: {} of {} losses were NaN or infinite, and ranked last\n", progress.invalid_losses,
+        progress.evaluations);
   }
   if (!result.checkpoint_failure.empty()) {
-    fmt::print(stderr, "ratoon: the last checkpoint was not saved: {}\n",
-               result.checkpoint_failure);
+    say("ratoon: the last checkpoint was not saved: {}\n", result.checkpoint_failure);
   }
   if (result.ending != Ending::kInterrupted) return kSuccess;
-  if (!is_device_or_pipe(output_))
-    fmt::print(stderr, "to go on, run the same command with --resume\n");
+  if (!is_device_or_pipe(output_)) say("to go on, run the same command with --resume\n");
   return kInterrupted;
 }
 

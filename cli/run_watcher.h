@@ -6,7 +6,9 @@
 
 namespace ratoon {
 
-// From now on, Ctrl-C and SIGTERM only make is_interrupted() true.
+// From now on, a closed pipe makes a write fail, and does not end the process.
+void outlive_listeners();
+// From now on, Ctrl-C, SIGTERM and SIGHUP only make is_interrupted() true.
 void catch_interruptions();
 bool is_interrupted();
 

@@ -48,13 +48,13 @@ class Sweep final : public Command {
     if (output_.empty()) throw InputError("name the folder to write with -o");
     const SweepPlan plan = read_sweep(plan_, data_);
     Workers workers(threads_, *ranks);
+    outlive_listeners();
     catch_interruptions();
-    const std::optional<Json> result =
-        run_sweep(plan, output_, workers,
-                  {[] { return !is_interrupted(); },
-                   [](const std::string& line) { fmt::print(stderr, "{}\n", line); }});
+    const std::optional<Json> result = run_sweep(
+        plan, output_, workers,
+        {[] { return !is_interrupted(); }, [](const std::string& line) { say("{}\n", line); }});
     if (!result) {
-      fmt::print(stderr, "stopped (interrupted); to go on, run the same command\n");
+      say("stopped (interrupted); to go on, run the same command\n");
       return kInterrupted;
     }
     if (!ranks->leads()) return kSuccess;
@@ -90,11 +90,12 @@ class Report final : public Command {
   }
 
   ExitStatus run() override {
-    check_output(output_, std::array{subject_, data_, source_.labels});
+    check_output(required_output(output_), kReportOutput,
+                 std::array{subject_, data_, source_.labels});
     Workers workers(threads_);
     const std::string page = report_page(subject_, data_, source_, workers);
-    write_file(output_, bytes_of(page));
-    fmt::print(stderr, "wrote {} bytes to {}\n", page.size(), output_.string());
+    write_output(output_, kReportOutput, bytes_of(page));
+    say("wrote {} bytes to {}\n", page.size(), output_.string());
     return kSuccess;
   }
 

@@ -1,4 +1,5 @@
 #include "evaluation_text.h"
+#include "ratoon/run/run_folder.h"
 #include "run_watcher.h"
 
 namespace ratoon {
@@ -24,11 +25,12 @@ class Synth final : public Command {
   }
 
   ExitStatus run() override {
-    check_output(job_.output, std::array{cases_, test_});
+    outlive_listeners();
+    check_run_outputs(required_output(job_.output), std::array{cases_, test_});
     const Cases cases = read_cases(cases_);
     const auto test =
         test_.empty() ? std::nullopt : std::optional(read_cases(test_, cases.signature));
-    fmt::print(stderr, "seeking {} from {} cases\n", describe(cases.signature), cases.all.size());
+    say("seeking {} from {} cases\n", describe(cases.signature), cases.all.size());
 
     Workers workers(threads_);
     RunWatcher watcher(job_, "executions", settings_.settled_limits());
@@ -39,7 +41,7 @@ class Synth final : public Command {
     if (scores.contains("test")) text += "test: " + exactness_text(scores["test"]);
     print(json_ ? scores.dump() + '\n' : text);
     if (json_ && scores["training"]["failures"] > 0) {
-      fmt::print(stderr, "ratoon: the saved program {}", exactness_text(scores["training"]));
+      say("ratoon: the saved program {}", exactness_text(scores["training"]));
     }
     return status;
   }

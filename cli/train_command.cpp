@@ -1,4 +1,5 @@
 #include "evaluation_text.h"
+#include "ratoon/run/run_folder.h"
 #include "run_watcher.h"
 
 namespace ratoon {
@@ -21,10 +22,11 @@ class Train final : public Command {
   }
 
   ExitStatus run() override {
-    if (ranks->leads()) check_output(job_.output, files_.paths());
+    outlive_listeners();
+    if (ranks->leads()) check_run_outputs(required_output(job_.output), files_.paths());
     Workers workers(threads_, *ranks);
     TrainingData data = files_.load(settings_, workers, job_.earlier_run(*ranks));
-    for (const std::string& note : data.task.notes) fmt::print(stderr, "{}\n", note);
+    for (const std::string& note : data.task.notes) say("{}\n", note);
 
     const char* unit = settings_.kind == Kind::kNetwork     ? "members"
                        : settings_.evolves_whole_programs() ? "offspring"

@@ -159,8 +159,9 @@ void bind_models(nb::module_& module) {
     return std::visit([](auto&& kind) { return nb::cast(std::forward<decltype(kind)>(kind)); },
                       parse_saved(view_of(bytes), name));
   });
-  module.def("write_file",
-             [](const Path& path, const nb::bytes& bytes) { write_file(path, view_of(bytes)); });
+  module.def("write_file", [](const Path& path, const nb::bytes& bytes) {
+    write_output(path, kModelOutput, view_of(bytes));
+  });
 }
 
 }  // namespace ratoon

@@ -45,12 +45,15 @@ TEST(Workers, RunEachItemOnceAndPassOnExceptions) {
   }
 }
 
+constexpr OutputKind kOld{"an old file",
+                          [](ByteView opening) { return text_of(opening) == "old"; }};
+
 TEST(Files, ReplacingKeepsLinksAndPermissionsAndLeavesNothingBehind) {
   const Scratch scratch;
   const Path target = scratch.write("target", "old"), link = scratch / "link";
   fs::permissions(target, fs::perms::owner_read | fs::perms::owner_write);
   fs::create_symlink(target, link);
-  check_writable(link);
+  check_output(link, kOld);
   EXPECT_EQ(text_of(read_file(target, 10)), "old");
   write_file(link, bytes_of("new"));
   EXPECT_TRUE(fs::is_symlink(link));
@@ -66,11 +69,12 @@ TEST(Files, FaultsNameTheFileAndTheCause) {
               HasSubstr("gone: No such file"));
   EXPECT_THAT(input_error([&] { read_file(file, 4); }), HasSubstr("file: larger than the limit"));
   EXPECT_THAT(input_error([&] { read_file(scratch.path(), 9); }), HasSubstr("Is a directory"));
-  EXPECT_THAT(input_error([&] { check_writable(scratch / "no/x"); }), HasSubstr("x: cannot write"));
-  EXPECT_THAT(input_error([&] { check_writable(scratch.path()); }), HasSubstr("a folder"));
-  EXPECT_THAT(input_error([&] { check_writable(scratch / std::string(300, 'x')); }),
+  EXPECT_THAT(input_error([&] { check_output(scratch / "no/x", kOld); }),
+              HasSubstr("x: cannot write"));
+  EXPECT_THAT(input_error([&] { check_output(scratch.path(), kOld); }), HasSubstr("a folder"));
+  EXPECT_THAT(input_error([&] { check_output(scratch / std::string(300, 'x'), kOld); }),
               HasSubstr("too long"));
-  EXPECT_THAT(input_error([&] { check_distinct(scratch / "./file", file); }),
+  EXPECT_THAT(input_error([&] { check_distinct(scratch / "./file", {&file, 1}); }),
               HasSubstr("overwrite"));
 }
 

@@ -119,15 +119,15 @@ def test_wrong_calls_are_refused_before_the_search(data, model, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["small"]
 
 
-def test_a_failed_write_keeps_the_old_model(data, tmp_path):
-    (tmp_path / "m").write_bytes(b"old")
+def test_a_failed_write_keeps_the_old_model(data, model, tmp_path):
+    (tmp_path / "m").write_bytes(model.read_bytes())
 
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
 
     train = ["train", data, "-o", tmp_path / "m", "--generations", 3]
     assert "cannot write" in ratoon(*train, status=1, preexec_fn=limit_file_size).stderr
-    assert (tmp_path / "m").read_bytes() == b"old"
+    assert (tmp_path / "m").read_bytes() == model.read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m", "m.run"]
 
 

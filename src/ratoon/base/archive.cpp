@@ -37,6 +37,11 @@ bool Archive::recognises(ByteView bytes) {
   return bytes.size() >= kHeaderStart && text_of(bytes).substr(kHeaderStart).starts_with(kOpening);
 }
 
+bool Archive::has_format(ByteView opening, std::string_view format) {
+  return recognises(opening) &&
+         text_of(opening).find(fmt::format(R"("format":"{}")", format)) != std::string_view::npos;
+}
+
 Bytes Archive::serialize_before(const std::string& last_name, ByteView last) const {
   Json layout = Json::object();
   size_t offset = 0;

@@ -31,6 +31,8 @@ class Archive {
  public:
   // Whether the bytes start as an archive does, even if they are cut short or damaged later.
   static bool recognises(ByteView bytes);
+  // The same, and whether its text "format" is this one.
+  static bool has_format(ByteView opening, std::string_view format);
   static Archive parse(ByteView bytes);
   Bytes serialize() const { return serialize_before("", {}); }
   // For an array of bytes that is too large to copy: the file is the result and then `last`. Its

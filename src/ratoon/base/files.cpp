@@ -1,12 +1,14 @@
 #include "ratoon/base/files.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <memory>
+#include <random>
 #include <system_error>
 
 #include "ratoon/base/error.h"
@@ -36,6 +38,14 @@ void write_all(std::FILE* file, ByteView bytes, const Path& path) {
   require_written(std::fflush(file) == 0, path);
 }
 
+Bytes opening_of(const Path& path) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (!file) refuse_output(path, std::strerror(errno));
+  Bytes opening(OutputKind::kOpeningBytes);
+  opening.resize(std::fread(opening.data(), 1, opening.size(), file.get()));
+  return opening;
+}
+
 // A new file beside the destination, which is removed again unless it takes its place.
 class Replacement {
  public:
@@ -46,9 +56,10 @@ class Replacement {
     if (!path.has_filename() || fs::is_directory(destination_, error)) {
       refuse_output(path, "it is a folder, not a file");
     }
-    static std::atomic<unsigned> serial = 0;
-    temporary_ = destination_.parent_path() / fmt::format(".ratoon-{}-{}.tmp", getpid(), serial++);
-    fs::remove(temporary_, error);  // Left by a killed process that had the same id.
+    // Not the process id, which containers that share a folder have in common.
+    std::random_device entropy;
+    temporary_ =
+        destination_.parent_path() / fmt::format(".ratoon-{:x}-{:x}.tmp", entropy(), entropy());
     file_.reset(std::fopen(temporary_.c_str(), "wbx"));
     if (!file_) refuse_output(path, std::strerror(errno));
   }
@@ -60,6 +71,7 @@ class Replacement {
     for (const ByteView part : {bytes, more}) write_all(file_.get(), part, shown_);
     require_written(fsync(descriptor) == 0, shown_);
     require_written(std::rename(temporary_.c_str(), destination_.c_str()) == 0, shown_);
+    sync_folder(destination_.parent_path());
   }
 
  private:
@@ -100,20 +112,48 @@ void write_file(const Path& path, ByteView bytes, ByteView more) {
   for (const ByteView part : {bytes, more}) write_all(file.get(), part, path);
 }
 
+void sync_folder(const Path& folder) {
+  const int descriptor =
+      open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);  // Some file systems cannot, and the file is in place all the same.
+  close(descriptor);
+}
+
 bool is_temporary(const Path& path) {
   return path.filename().native().starts_with(".ratoon-") && path.extension() == ".tmp";
 }
 
-void check_writable(const Path& path) {
-  if (!is_device_or_pipe(path)) const Replacement trial(path);
+void check_distinct(const Path& path, std::span<const Path> inputs) {
+  std::error_code missing;
+  for (const Path& input : inputs) {
+    if (fs::is_regular_file(path, missing) && fs::equivalent(path, input, missing))
+      throw InputError("{}: the output would overwrite the input {}", path.string(),
+                       input.string());
+  }
 }
 
-void check_distinct(const Path& output, const Path& input) {
-  std::error_code missing;
-  if (fs::is_regular_file(output, missing) && fs::equivalent(output, input, missing)) {
-    throw InputError("{}: the output would overwrite the input {}", output.string(),
-                     input.string());
+void check_output(const Path& path, const OutputKind& kind, std::span<const Path> inputs) {
+  if (is_device_or_pipe(path)) return;
+  check_distinct(path, inputs);
+  if (std::error_code missing; fs::is_regular_file(path, missing)) {
+    if (const Bytes opening = opening_of(path); !opening.empty() && !kind.recognises(opening)) {
+      throw InputError(
+          "{}: the output would replace this file, which is not {} that Ratoon wrote; name "
+          "another, or remove it first",
+          path.string(), kind.name);
+    }
   }
+  const Replacement trial(path);
+}
+
+void write_output(const Path& path, const OutputKind& kind, ByteView bytes) {
+  std::error_code missing;
+  // Writing the same bytes again loses nothing, even where they are hard to recognise.
+  const bool is_same =
+      fs::file_size(path, missing) == bytes.size() && std::ranges::equal(opening_of(path), bytes);
+  if (!is_same) check_output(path, kind);
+  write_file(path, bytes);
 }
 
 }  // namespace ratoon

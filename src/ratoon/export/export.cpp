@@ -4,13 +4,25 @@
 
 #include "ratoon/export/c_file.h"
 #include "ratoon/export/onnx.h"
+#include "ratoon/language/assembler.h"
 #include "ratoon/machine/bounds.h"
 
 namespace ratoon {
 namespace {
 
+bool is_exported(ByteView opening) {
+  // The first two fields of an ONNX file are its version and its producer.
+  constexpr size_t kProducerPlace = 4;
+  const std::string_view text = text_of(opening);
+  return text.starts_with(kCOpening) ||
+         (text.starts_with('\x08') && text.find("Ratoon") == kProducerPlace) ||
+         kBytecodeOutput.recognises(opening);
+}
+
+constexpr OutputKind kExportOutput{"an export", is_exported};
+
 std::string wrote(const Path& path, ByteView bytes) {
-  write_file(path, bytes);
+  write_output(path, kExportOutput, bytes);
   return fmt::format("wrote {} bytes to {}\n", bytes.size(), path.string());
 }
 
@@ -29,11 +41,7 @@ std::string write_c(const CFiles& files, const Path& output) {
   const Path header = Path(output).replace_extension(".h");
   if (header == output)
     throw InputError("{}: name the C file; its header is written beside it", output.string());
-  if (std::error_code missing; exists(header, missing) &&
-                               !text_of(read_file(header, kMaxModelBytes)).starts_with(kCOpening)) {
-    throw InputError("{}: the header would replace this file, which Ratoon did not write",
-                     header.string());
-  }
+  check_output(header, kExportOutput);
   const std::string first = wrote(output, bytes_of(files.source));
   return first + wrote(header, bytes_of(files.header));
 }

@@ -11,4 +11,7 @@ namespace ratoon {
 Bytes assemble(std::string_view source, const Path& path = "source");
 Bytes assemble_file(const Path& path);
 
+// Bytecode has no header. It is told from text by its bytes, and from other data by its opcodes.
+extern const OutputKind kBytecodeOutput;
+
 }  // namespace ratoon

@@ -116,6 +116,9 @@ Schema restore_schema(const Archive& archive) {
   return json;
 }
 
+constinit const OutputKind kModelOutput{
+    "a model", [](ByteView opening) { return Archive::has_format(opening, kFormat); }};
+
 Answers Model::answer(std::span<const uint8_t* const> inputs, Scores scores,
                       Workers& workers) const {
   return std::visit([&](const auto& kind) { return kind.answer(schema, inputs, scores, workers); },

@@ -35,6 +35,8 @@ struct Model {
 // What a model file holds.
 using Saved = std::variant<Model, Function>;
 
+extern const OutputKind kModelOutput;
+
 // Equal models give equal bytes.
 Bytes serialize(const Model& model);
 Bytes serialize(const Function& function);

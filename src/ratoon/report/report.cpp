@@ -105,6 +105,13 @@ std::string embeddable(const Json& report) {
 
 }  // namespace
 
+constinit const OutputKind kReportOutput{"a report", [](ByteView opening) {
+                                           const std::string_view text = text_of(opening);
+                                           return text.starts_with("<!DOCTYPE html>") &&
+                                                  text.find("<title>Ratoon report</title>") <
+                                                      text.size();
+                                         }};
+
 std::string report_page(const Path& subject, const Path& data, const LabelledSource& source,
                         Workers& workers) {
   Path path = subject.has_filename() ? subject : subject.parent_path();

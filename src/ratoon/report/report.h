@@ -9,4 +9,6 @@ namespace ratoon {
 std::string report_page(const Path& subject, const Path& data, const LabelledSource& source,
                         Workers& workers);
 
+extern const OutputKind kReportOutput;
+
 }  // namespace ratoon

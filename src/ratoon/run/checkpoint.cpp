@@ -48,6 +48,8 @@ void parse_checkpoint(ByteView file, EarlierRun& run) try {
 
 }  // namespace
 
+constinit const OutputKind kCheckpointOutput{"a checkpoint", Archive::recognises};
+
 void EarlierRun::check(const RunIdentity& now) const {
   naming_faults(path, [&] { check_same_run(identity, now); });
 }

@@ -41,6 +41,8 @@ struct EarlierRun {
   void check(const RunIdentity& now) const;
 };
 
+extern const OutputKind kCheckpointOutput;
+
 // The file from which a run can go on.
 class Checkpoint {
  public:

@@ -42,7 +42,8 @@ class Frame {
   }
 
   JobResult save(ByteView model, const Progress& progress, Ending ending) {
-    if (ranks_.leads()) write_file(job_.output, model);
+    if (ranks_.leads()) write_output(job_.output, kModelOutput, model);
+    if (folder) folder->adopt_records();
     Json summary = {{"generations", progress.generations},
                     {"evaluations", progress.evaluations},
                     {"invalid_losses", progress.invalid_losses},
@@ -123,6 +124,8 @@ JobResult run_synthesis(const Job& job, const Cases& cases, const std::optional<
   const auto [function, progress, ending] = synthesize(cases, options, workers, frame.hooks);
   JobResult result = frame.save(serialize(function), progress, ending);
   result.summary["training"] = exactness(function, cases, workers);
+  // Simplification, and the larger budget of a saved program, can mend further cases.
+  result.progress.best.accuracy = result.summary["training"]["accuracy"];
   if (test && ending != Ending::kInterrupted)
     result.summary["test"] = exactness(function, *test, workers);
   return frame.close(std::move(result));

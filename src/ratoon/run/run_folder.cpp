@@ -13,7 +13,33 @@ namespace ratoon {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+constexpr const char* kWaitingFolder = "unfinished";
+
+constexpr OutputKind kLogOutput{
+    "a run's record", [](ByteView opening) {
+      // A kill may have cut it short.
+      constexpr std::string_view kHeader = "generation,";
+      return kHeader.starts_with(text_of(opening).substr(0, kHeader.size()));
+    }};
+constexpr OutputKind kSummaryOutput{"a run's summary", [](ByteView opening) {
+                                      return text_of(opening).starts_with(R"({"generations":)");
+                                    }};
+
+}  // namespace
+
 Path run_folder(const Path& model) { return model.string() + ".run"; }
+
+void check_run_outputs(const Path& model, std::span<const Path> inputs) {
+  check_output(model, kModelOutput, inputs);
+  const Path folder = run_folder(model);
+  if (std::error_code missing; !is_directory(folder, missing)) return;
+  for (const char* log : {kHistoryFile, kMembersFile, kSketchesFile})
+    check_output(folder / log, kLogOutput, inputs);
+  check_output(folder / kSummaryFile, kSummaryOutput, inputs);
+  check_output(folder / kCheckpointFile, kCheckpointOutput, inputs);
+}
 
 std::vector<Figure> history_row(const Progress& progress, const Learner& learner) {
   const Score score = progress.latest.value_or(Score{NAN, NAN});
@@ -48,13 +74,11 @@ void RunFolder::Log::write(std::string_view header, std::string_view rows) {
 
 RunFolder::RunFolder(const Path& model, const RunIdentity& identity, Archive context,
                      const CheckpointOptions& options)
-    : folder_(run_folder(model)),
+    : model_(model),
+      folder_(run_folder(model)),
       lock_(folder_),
-      checkpoint_(folder_ / kCheckpointFile, identity, std::move(context), options),
-      history_{folder_ / kHistoryFile},
-      members_{folder_ / kMembersFile},
-      sketches_{folder_ / kSketchesFile} {
-  check_writable(history_.path);
+      checkpoint_(folder_ / kCheckpointFile, identity, std::move(context), options) {
+  check_run_outputs(model, {});
   checkpoint_.before_saving = [this] {
     for (Log* log : {&history_, &members_, &sketches_})
       if (log->file.is_open()) log->file.flush();
@@ -84,13 +108,31 @@ void RunFolder::score_members_on(const Examples& examples, size_t class_count) {
 
 void RunFolder::begin(size_t generation) {
   std::error_code ignored;
-  remove(folder_ / kSummaryFile, ignored);
   for (const auto& entry : fs::directory_iterator(folder_, ignored)) {
     if (is_temporary(entry.path())) remove(entry.path(), ignored);
   }
+  const Path waiting = folder_ / kWaitingFolder;
+  if (generation == 0) {
+    for (const Log* log : {&history_, &members_, &sketches_}) remove(waiting / log->name, ignored);
+    exists(model_, ignored) ? create_directory(waiting, ignored) : remove(waiting, ignored);
+  }
+  const bool waits = is_directory(waiting, ignored);
+  if (!waits) remove(folder_ / kSummaryFile, ignored);
   for (Log* log : {&history_, &members_, &sketches_}) {
+    log->path = (waits ? waiting : folder_) / log->name;
     log->begin(generation > 0 ? std::optional(generation - 1) : std::nullopt);
   }
+}
+
+void RunFolder::adopt_records() {
+  checkpoint_.before_saving();
+  if (!has_begun_ || history_.path.parent_path() == folder_) return;
+  remove(folder_ / kSummaryFile);
+  for (const Log* log : {&history_, &members_, &sketches_})
+    exists(log->path) ? rename(log->path, folder_ / log->name) : void(remove(folder_ / log->name));
+  std::error_code has_other_files;
+  remove(folder_ / kWaitingFolder, has_other_files);
+  sync_folder(folder_);
 }
 
 void RunFolder::record(const Progress& progress, const Learner& learner, Workers& workers) {

@@ -16,6 +16,9 @@ inline constexpr const char* kMembersFile = "members.csv";
 inline constexpr const char* kSketchesFile = "sketches.csv";
 inline constexpr const char* kSummaryFile = "summary.json";
 
+// Throws InputError as check_output does, for a model and the files of its run folder.
+void check_run_outputs(const Path& model, std::span<const Path> inputs);
+
 // The history as it is written to history.csv: a name and a value for each column. The scores of a
 // generation that was not validated are NaN.
 std::vector<Figure> history_row(const Progress& progress, const Learner& learner);
@@ -32,9 +35,12 @@ class RunFolder {
   void score_members_on(const Examples& examples, size_t class_count);
 
   Checkpoint& checkpoint() { return checkpoint_; }
-  // The first call drops what an earlier run recorded, or a resumed one after its checkpoint.
+  // The first call drops what a resumed run recorded after its checkpoint. While an earlier run's
+  // model is still there, so are its records, and the new ones wait in a sub-folder.
   void record(const Progress& progress, const Learner& learner, Workers& workers);
-  // Once the model is saved. Throws if any record could not be written: until then, a full disk
+  // As soon as the model is saved: any records that wait take the place of the earlier run's.
+  void adopt_records();
+  // After that. Throws if any record could not be written: until then, a full disk
   // does not end the search.
   void close(Ending ending, const std::string& summary);
 
@@ -52,7 +58,8 @@ class RunFolder {
 
   // A CSV file whose first column is the generation.
   struct Log {
-    Path path;
+    const char* name;
+    Path path{};
     std::ofstream file{};
 
     void begin(std::optional<size_t> last_kept);
@@ -62,10 +69,10 @@ class RunFolder {
   void begin(size_t generation);
   void record_members(size_t generation, const std::vector<Member>& members, Workers& workers);
 
-  Path folder_;
+  Path model_, folder_;
   Lock lock_;
   Checkpoint checkpoint_;
-  Log history_, members_, sketches_;
+  Log history_{kHistoryFile}, members_{kMembersFile}, sketches_{kSketchesFile};
   std::optional<Exam> member_test_;
   bool has_begun_ = false;
 };

@@ -81,8 +81,9 @@ std::optional<Json> run_sweep(const SweepPlan& plan, const Path& folder, Workers
   Ranks& ranks = workers.ranks();
   std::error_code shows_when_checking;
   if (ranks.leads()) {
-    create_directories(folder / "runs", shows_when_checking);
-    check_writable(folder / kSweepFile);
+    create_directories(folder, shows_when_checking);
+    check_sweep_outputs(plan, folder);
+    create_directory(folder / "runs", shows_when_checking);
   }
   ranks.any(false);  // The others wait for the folder.
   if (!is_directory(folder / "runs", shows_when_checking)) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "ratoon/data/read/csv.h"
 #include "ratoon/run/sweep.h"
@@ -10,6 +11,22 @@ namespace ratoon {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+bool header_has(ByteView opening, std::string_view columns) {
+  const std::string_view text = text_of(opening);
+  return text.find(columns) < text.find('\n');
+}
+
+constexpr const char *kResultsFile = "results.csv", *kRankingFile = "summary.csv";
+constexpr OutputKind kResultsOutput{
+    "a sweep's results", [](ByteView opening) { return header_has(opening, "seed,model,"); }};
+constexpr OutputKind kRankingOutput{
+    "a sweep's summary", [](ByteView opening) { return header_has(opening, ",runs,failed"); }};
+constexpr OutputKind kSweepOutput{"a sweep's record", [](ByteView opening) {
+                                    const std::string_view text = text_of(opening);
+                                    return text.starts_with("{\n \"title\": ") &&
+                                           text.find("\n \"cells\": [") < text.size();
+                                  }};
 
 // The 97.5th percentile. Past the table, the expansion of Abramowitz and Stegun 26.7.5.
 double students_t(size_t freedom) {
@@ -34,7 +51,7 @@ Json figures_of(const SweepRun& run) {
 }
 
 // Objects as CSV, with a column for each key that any has.
-void write_csv(const Path& path, const std::vector<Json>& rows) {
+void write_csv(const Path& path, const OutputKind& kind, const std::vector<Json>& rows) {
   Json columns = Json::object();
   for (const Json& row : rows) columns.update(row);
   std::string text;
@@ -49,7 +66,7 @@ void write_csv(const Path& path, const std::vector<Json>& rows) {
     }
     text.back() = '\n';
   }
-  write_file(path, bytes_of(text));
+  write_output(path, kind, bytes_of(text));
 }
 
 Json settings_json(const Settings& cell, Json json = Json::object()) {
@@ -93,6 +110,22 @@ std::pair<double, double> mean_and_margin(std::span<const double> values) {
                     : NAN};
 }
 
+void check_sweep_outputs(const SweepPlan& plan, const Path& folder) {
+  std::set<Path> distinct;
+  for (const Settings& cell : plan.cells) try {
+      TrainingFiles files;
+      TrainOptions options;
+      plan.configure(cell, files, options);
+      for (const Path& path : files.paths()) distinct.insert(path);
+    } catch (const InputError&) {
+      continue;  // Its runs will fail, and say why.
+    }
+  const std::vector<Path> inputs(distinct.begin(), distinct.end());
+  check_output(folder / kResultsFile, kResultsOutput, inputs);
+  check_output(folder / kRankingFile, kRankingOutput, inputs);
+  check_output(folder / kSweepFile, kSweepOutput, inputs);
+}
+
 Json summarise_sweep(const SweepPlan& plan, std::span<const SweepRun> runs, const Path& folder) {
   // Cells that serve different metrics are compared by one that all classifiers have.
   std::vector<SweepRun> judged(runs.begin(), runs.end());
@@ -132,10 +165,10 @@ Json summarise_sweep(const SweepPlan& plan, std::span<const SweepRun> runs, cons
       row.update({{name + "_mean", pair[0]}, {name + "_margin", pair[1]}});
   }
   Json sweep = {{"title", plan.title}, {"metric", metric}, {"cells", cells}};
-  write_csv(folder / "results.csv", results);
-  write_csv(folder / "summary.csv", summary);
-  write_file(folder / kSweepFile,
-             bytes_of(sweep.dump(1, ' ', false, Json::error_handler_t::replace)));
+  write_csv(folder / kResultsFile, kResultsOutput, results);
+  write_csv(folder / kRankingFile, kRankingOutput, summary);
+  write_output(folder / kSweepFile, kSweepOutput,
+               bytes_of(sweep.dump(1, ' ', false, Json::error_handler_t::replace)));
   return sweep;
 }
 

@@ -27,6 +27,9 @@ std::string cell_text(const Settings& cell);
 // value.
 std::pair<double, double> mean_and_margin(std::span<const double> values);
 
+// Throws InputError as check_output does, for the files that summarise_sweep writes.
+void check_sweep_outputs(const SweepPlan& plan, const Path& folder);
+
 // Ranks the cells on validation examples, writes the sweep's files, and returns sweep.json.
 nlohmann::ordered_json summarise_sweep(const SweepPlan& plan, std::span<const SweepRun> runs,
                                        const Path& folder);
