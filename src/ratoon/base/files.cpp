@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -44,6 +46,24 @@ Bytes opening_of(const Path& path) {
   Bytes opening(OutputKind::kOpeningBytes);
   opening.resize(std::fread(opening.data(), 1, opening.size(), file.get()));
   return opening;
+}
+
+// Some outputs may hold any bytes, so one that would not be recognised is marked by an extended
+// attribute, where the file system has those. The mark lapses when other bytes are written over the
+// file.
+constexpr const char* kMarkName = "user.ratoon";
+
+std::string mark_for(const OutputKind& kind, ByteView bytes) {
+  const size_t size = std::min(bytes.size(), OutputKind::kOpeningBytes);
+  return fmt::format("{} {:08x}", kind.name, crc32_z(0, bytes.data(), size));
+}
+
+bool is_earlier_output(const Path& path, const OutputKind& kind) {
+  const Bytes opening = opening_of(path);
+  if (opening.empty() || kind.recognises(opening)) return true;
+  const std::string wanted = mark_for(kind, opening);
+  std::string found(wanted.size(), '\0');
+  return getxattr(path.c_str(), kMarkName, found.data(), found.size()) > 0 && found == wanted;
 }
 
 // A new file beside the destination, which is removed again unless it takes its place.
@@ -136,24 +156,22 @@ void check_distinct(const Path& path, std::span<const Path> inputs) {
 void check_output(const Path& path, const OutputKind& kind, std::span<const Path> inputs) {
   if (is_device_or_pipe(path)) return;
   check_distinct(path, inputs);
-  if (std::error_code missing; fs::is_regular_file(path, missing)) {
-    if (const Bytes opening = opening_of(path); !opening.empty() && !kind.recognises(opening)) {
-      throw InputError(
-          "{}: the output would replace this file, which is not {} that Ratoon wrote; name "
-          "another, or remove it first",
-          path.string(), kind.name);
-    }
+  if (std::error_code missing;
+      fs::is_regular_file(path, missing) && !is_earlier_output(path, kind)) {
+    throw InputError(
+        "{}: the output would replace this file, which is not {} that Ratoon wrote; name "
+        "another, or remove it first",
+        path.string(), kind.name);
   }
   const Replacement trial(path);
 }
 
 void write_output(const Path& path, const OutputKind& kind, ByteView bytes) {
-  std::error_code missing;
-  // Writing the same bytes again loses nothing, even where they are hard to recognise.
-  const bool is_same =
-      fs::file_size(path, missing) == bytes.size() && std::ranges::equal(opening_of(path), bytes);
-  if (!is_same) check_output(path, kind);
+  check_output(path, kind);
   write_file(path, bytes);
+  if (kind.recognises(bytes.first(std::min(bytes.size(), OutputKind::kOpeningBytes)))) return;
+  const std::string mark = mark_for(kind, bytes);
+  setxattr(path.c_str(), kMarkName, mark.data(), mark.size(), 0);
 }
 
 }  // namespace ratoon
