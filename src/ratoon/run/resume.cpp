@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ratoon/data/prepare/hold_out.h"
-#include "ratoon/data/prepare/learn_schema.h"
+#include "ratoon/data/prepare/released_schema.h"
 #include "ratoon/data/prepare/row_keys.h"
 #include "ratoon/data/prepare/subset.h"
 
@@ -41,18 +41,22 @@ Precedent precedent_in(const EarlierRun& run) try {
   throw InputError("{}: damaged: {}", run.path.string(), error.what());
 }
 
-Precedent released_precedent(const Dataset& data, const Schema* schema, bool holds_out,
-                             const DataOptions& options, Workers& workers) {
-  Precedent precedent;
-  if (schema != nullptr) {
-    precedent.schema = *schema;
-  } else if (!options.regress) {
-    precedent.schema.classes = find_classes(data, options.classes);
-  }
+Precedent released_precedent(const Dataset& data, const Schema* schema,
+                             const std::string& schema_print, bool holds_out,
+                             const DataOptions& options) {
+  Precedent precedent{schema != nullptr ? *schema : Schema{{}, released_classes(data, options)},
+                      {}};
   const Examples all = match_targets(data, precedent.schema.classes).known;
   Split split = released_split(data, all, holds_out, options);
   const Examples training = choose_subset(std::move(split.rest), precedent.schema, options);
-  if (schema == nullptr) learn_schema(precedent.schema, data, training, options, workers);
+  const auto is_confirmed = [&](const std::string& json) {
+    Fingerprint print;
+    print.add(bytes_of(json));
+    return print.text() == schema_print;
+  };
+  if (schema == nullptr)
+    precedent.schema =
+        released_schema(data, precedent.schema.classes, training, options, is_confirmed);
   precedent.rows = {{}, training.rows, split.taken.rows};
   precedent.rows.earlier.ignored_columns = unused_columns(precedent.schema.encoding);
   return precedent;

@@ -30,9 +30,10 @@ RunIdentity without_added_defaults(RunIdentity now, const EarlierRun& earlier) {
 // A checkpoint of format 1 has only fingerprints of the encoded examples. These make a task as
 // release 0.1 did, for the fingerprints to confirm.
 
-// Without a schema, it is learned again.
-Precedent released_precedent(const Dataset& data, const Schema* schema, bool holds_out,
-                             const DataOptions& options, Workers& workers);
+// Without a schema, it is learned again, with the help of its fingerprint.
+Precedent released_precedent(const Dataset& data, const Schema* schema,
+                             const std::string& schema_print, bool holds_out,
+                             const DataOptions& options);
 RunIdentity released_fingerprints(const Task& task);
 
 }  // namespace ratoon

@@ -48,11 +48,9 @@ class TaskLoader {
   Task resume(EarlierRun& earlier) {
     RunIdentity now = without_added_defaults<TrainOptions>(identity, earlier);
     // Other settings are the likelier cause of any fault in reading, so they are named first.
-    for (const char* name : {kTrainingPrint, kValidationPrint}) now[name] = earlier.identity[name];
-    if (earlier.is_released_format) {
-      earlier.identity.erase("columns or classes");
-      now.erase("reading options");
-    }
+    for (const char* name : {kTrainingPrint, kValidationPrint, kSchemaPrint})
+      now[name] = earlier.identity[name];
+    if (earlier.is_released_format) now.erase("reading options");
     earlier.check(now);
     if (earlier.is_released_format) return resume_released(earlier, now);
 
@@ -74,6 +72,7 @@ class TaskLoader {
  private:
   static constexpr const char* kTrainingPrint = "training examples";
   static constexpr const char* kValidationPrint = "validation examples";
+  static constexpr const char* kSchemaPrint = "columns or classes";  // Only in format 1.
 
   void read_training(const Schema* schema) {
     const DataFiles located = locate_data(files_.data, files_.labels, Part::kTrain);
@@ -109,23 +108,30 @@ class TaskLoader {
   // The schema is that of the starting model, or of the model beside the checkpoint. That one may
   // be missing or of another run, and then it is learned again.
   Task resume_released(const EarlierRun& earlier, RunIdentity now) {
-    const auto attempt = [&](const Schema* schema) {
+    const auto read_as = [&](const Schema* schema, bool relearns) {
       read_training(schema);
-      const Precedent precedent = naming_faults(training.name, [&] {
-        return released_precedent(training, schema, files_.validation.empty(), options_, workers_);
+      return naming_faults(training.name, [&] {
+        return released_precedent(training, relearns ? nullptr : schema, now[kSchemaPrint],
+                                  files_.validation.empty(), options_);
       });
+    };
+    const auto attempt = [&](const Schema& schema) {
+      const Precedent precedent = read_as(&schema, false);
       Task task = make(&precedent, Part::kTest);
       for (const auto& [name, print] : released_fingerprints(task)) now[name] = print;
       earlier.check(now);
       return task;
     };
-    if (start_) return attempt(&start_->schema);
+    if (start_) return attempt(start_->schema);
     try {
-      const auto beside = model_at(earlier.path.parent_path().replace_extension());
-      return attempt(beside ? &beside->schema : nullptr);
-    } catch (const InputError&) {
-      return attempt(nullptr);
+      if (const auto beside = model_at(earlier.path.parent_path().replace_extension()))
+        return attempt(beside->schema);
+    } catch (
+        const InputError&) {  // NOLINT(bugprone-empty-catch): the next attempt says what differs.
     }
+    // Only under a schema of that release are cells read as they were then.
+    const Schema rough = read_as(nullptr, true).schema;
+    return attempt(read_as(&rough, true).schema);
   }
 
   const TrainingFiles& files_;
