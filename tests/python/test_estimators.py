@@ -23,6 +23,23 @@ def test_scikit_learn_accepts_it(kind):
     check_estimator(kind(generations=15 if "Program" in kind.__name__ else 400, n_jobs=1))
 
 
+def test_a_warm_start_validates_on_no_row_that_was_trained_on():
+    random = np.random.default_rng(0)
+    X, y = random.random((1010, 5)), random.integers(0, 2, 1010)
+    model = ratoon.ProgramClassifier(generations=60, random_state=0, warm_start=True)
+    model.fit(X[:1000], y[:1000]).fit(X[::-1].astype(np.float32), y[::-1])
+    assert model.history_["validation_accuracy"][0] < 0.65
+
+
+def test_save_keeps_a_file_that_is_no_model(tmp_path):
+    model = ratoon.ProgramClassifier(generations=1).fit([[0], [1]], [0, 1])
+    (tmp_path / "data.csv").write_text("a,b\n")
+    for write in (model.save, model.export):
+        with pytest.raises(ValueError, match="would replace this file"):
+            write(tmp_path / "data.csv")
+    assert (tmp_path / "data.csv").read_text() == "a,b\n"
+
+
 def test_it_works_in_pipelines_and_searches():
     rows = IMAGES.reshape(400, -1)
     pipeline = make_pipeline(StandardScaler(), ratoon.NetworkClassifier(generations=200))
