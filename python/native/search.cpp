@@ -15,10 +15,11 @@ class Search {
  public:
   Search(const std::string& method, const Row& start, double sigma, const Row& lower,
          const Row& upper, const std::vector<size_t>& integers, const Keywords& options,
-         uint64_t seed)
-      : optimizer(make_optimizer(method,
-                                 Space(start.size(), vector_of(lower), vector_of(upper), integers),
-                                 vector_of(start), sigma, options, seed, workers_)) {}
+         uint64_t seed, const Row& steps)
+      : optimizer(make_optimizer(
+            method,
+            Space(start.size(), vector_of(lower), vector_of(upper), integers, vector_of(steps)),
+            vector_of(start), sigma, options, seed, workers_)) {}
 
   size_t size() const { return optimizer->space().dimensions(); }
   Genetic<double>& genetic() const { return dynamic_cast<Genetic<double>&>(*optimizer); }
@@ -57,7 +58,7 @@ class Search {
 void bind_search(nb::module_& module) {
   nb::class_<Search>(module, "Search")
       .def(nb::init<const std::string&, const Row&, double, const Row&, const Row&,
-                    const std::vector<size_t>&, const Keywords&, uint64_t>())
+                    const std::vector<size_t>&, const Keywords&, uint64_t, const Row&>())
       .def("ask", [](const Search& s) { return to_numpy(s.optimizer->ask_all(), s.size()); })
       .def("ask_with", &Search::ask_with, nb::arg("cross").none(), nb::arg("mutate").none())
       .def("tell", [](Search& s, const Row& losses,
@@ -81,13 +82,21 @@ void bind_search(nb::module_& module) {
                      const auto* cma = dynamic_cast<const Cma*>(s.optimizer.get());
                      return std::string(cma != nullptr ? cma->ending() : "");
                    })
+      .def_prop_ro("has_converged",
+                   [](const Search& s) {
+                     const auto* cma = dynamic_cast<const Cma*>(s.optimizer.get());
+                     return cma != nullptr && cma->has_converged();
+                   })
       .def("save",
            [](Search& s) {
              State state;
              state(*s.optimizer);
              return to_python(state.saved());
            })
-      .def("load", [](Search& s, const nb::bytes& saved) { State(view_of(saved))(*s.optimizer); });
+      .def("load", [](Search& s, const nb::bytes& saved, bool has_versions) {
+        State(view_of(saved),
+              has_versions ? State::Versions::kStored : State::Versions::kAllFirst)(*s.optimizer);
+      });
 }
 
 }  // namespace ratoon

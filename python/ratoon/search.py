@@ -1,18 +1,19 @@
 """Optimizers for any objective of a real vector."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 import ratoon._core as _core
 from ratoon._options import as_options
+from ratoon._space import Array, first_steps, limits_of
 
-Array = NDArray[Any]
 Objective = Callable[[Array], Any]
 
 # A search gives up if this many evaluations bring no finite value at all.
@@ -28,27 +29,23 @@ class Result:
     nfev: int
     nit: int
     invalid: int  # Evaluations that gave NaN or an infinity.
-    success: bool
+    success: bool  # It reached the target or, without one, converged.
     message: str
 
 
-def _limits(bounds: Any, size: int) -> tuple[Array, Array]:
-    if bounds is None:
-        return np.empty(0), np.empty(0)
-    if hasattr(bounds, "lb"):
-        bounds = np.stack(np.broadcast_arrays(bounds.lb, bounds.ub), -1)
-    elif isinstance(bounds, tuple) and len(bounds) == 2 and size != 2:
-        bounds = np.stack([np.broadcast_to(np.array(end, float), size) for end in bounds], -1)
-    pairs = np.array(bounds, float)
-    if pairs.shape not in [(2,), (1, 2), (size, 2)]:
-        raise ValueError(f"bounds must be one (low, high) pair or {size} of them")
-    lower, upper = np.broadcast_to(pairs, (size, 2)).T
-    return np.where(np.isnan(lower), -np.inf, lower), np.where(np.isnan(upper), np.inf, upper)
+def _value_or_stop(f: Objective, point: Array) -> Any:
+    """Returns a StopIteration, which an executor's iterator would swallow or change."""
+    try:
+        return f(point)
+    except StopIteration as stop:
+        return stop
 
 
 class Search:
-    """An ask/tell optimizer that starts around `x0`, with steps of about `sigma`.
+    """An ask/tell optimizer that starts at `x0`, which is its first candidate.
 
+    `sigma` is the first step: one for all variables, or one for each. By default it is a quarter of
+    a variable's range; without two bounds, a quarter of its start, but at least 0.5.
     `bounds` is one (low, high) pair for all variables, or a pair for each; None is no bound.
     `integers` gives the indices of whole-number variables, or a mask, or True for all.
     Further keywords are the method's options. It can be pickled at any point.
@@ -59,7 +56,7 @@ class Search:
     def __init__(
         self,
         x0: ArrayLike,
-        sigma: float = 0.5,
+        sigma: ArrayLike | None = None,
         *,
         bounds: Any = None,
         integers: ArrayLike = False,
@@ -74,19 +71,25 @@ class Search:
             chosen = np.flatnonzero(np.broadcast_to(chosen, start.shape))
         whole = np.unique(np.arange(start.size)[chosen.astype(int)]).tolist()
         self._is_whole = len(whole) == start.size
-        limits = _limits(bounds, start.size)
-        self._arguments = (self.method, start, sigma, *limits, whole, as_options(options), seed)
+        limits = limits_of(bounds, start)
+        steps = first_steps(sigma, start, *limits, whole)
+        widest, settings = steps.max(initial=0), as_options(options)
+        self._arguments = (self.method, start, widest, *limits, whole, settings, seed, steps)
         self._native = _core.Search(*self._arguments)
         self._losses: list[float] = []  # Of the first candidates of the present generation.
         self._sign = 1.0
-        self._message = "the search has not ended"
+        self._outcome: tuple[bool, str] | None = None  # Of the last `minimize`, until a `tell`.
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_native": self._native.save()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _native=_core.Search(*state["_arguments"]))
-        self._native.load(state["_native"])
+        vars(self).update(state)
+        is_first_format = "_outcome" not in state
+        if is_first_format:  # Ratoon 0.1 had one step for all variables, and no versions.
+            self._arguments, self._outcome = (*state["_arguments"], np.empty(0)), None
+        self._native = _core.Search(*self._arguments)
+        self._native.load(state["_native"], not is_first_format)
 
     def _typed(self, points: Array) -> Array:
         return points.astype(np.int64) if self._is_whole else points
@@ -100,8 +103,8 @@ class Search:
 
         `spent` is the share of the budget that is used up. An ES shrinks its steps by it.
         """
-        self._native.tell(np.asarray(scores, float).reshape(-1), spent)
-        self._losses = []
+        self._native.tell(np.asarray(scores, float).ravel(), spent)
+        self._losses, self._outcome = [], None
 
     @property
     def result(self) -> Result:
@@ -112,15 +115,24 @@ class Search:
         if valid and min(valid)[0] < loss:
             loss, point = min(valid)[0], self.ask()[min(valid)[1]]
         found = math.isfinite(loss)
+        success, message = self._outcome or self._own_outcome()
         return Result(
             x=self._typed(point if found else self._arguments[1].copy()),
             fun=self._sign * loss if found else math.nan,
             nfev=native.evaluations + len(self._losses),
             nit=native.generation,
             invalid=native.invalid + len(self._losses) - len(valid),
-            success=found,
-            message=self._message,
+            success=success,
+            message=message,
         )
+
+    def _own_outcome(self) -> tuple[bool, str]:
+        if self._native.has_converged:
+            return True, "the search has converged, and restarts have found nothing better"
+        return False, self._last_ending() if self._native.ending else "the search has not ended"
+
+    def _last_ending(self) -> str:
+        return f"no restart is left; in the last descent, {self._native.ending}"
 
     def minimize(self, f: Objective, **options: Any) -> Result:
         """As `ratoon.minimize`, going on from where the search stands. The budget counts it all."""
@@ -144,26 +156,26 @@ class Search:
             raise ValueError("give vectorized or executor, not both")
         if sign != self._sign and self.result.nfev > 0:
             raise ValueError("a search cannot change between minimizing and maximizing")
-        self._sign, self._message, native = sign, "the search has not ended", self._native
+        self._sign, self._outcome, native = sign, None, self._native
         goal, budget = -math.inf if target is None else sign * target, int(max_evaluations)
         try:
-            while not (message := self._reason_to_end(goal, budget)):
+            while not (outcome := self._reason_to_end(goal, budget)):
                 losses, left = self._losses, budget - native.evaluations
                 points = self.ask()[len(losses) : left]
                 if vectorized:
                     losses += (sign * self._values_of(f, points)).tolist()
                 else:
-                    self._collect(executor.map(f, points) if executor else map(f, points))
+                    self._collect(f, points, executor)
                 if len(losses) == native.population:
                     self.tell(losses, (native.evaluations + len(losses)) / budget)
                     if callback and callback(self.result):
-                        message = "the callback ended the search"
+                        outcome = False, "the callback ended the search"
                         break
         except KeyboardInterrupt as interruption:
-            self._message = "interrupted"
+            self._outcome = False, "interrupted"
             vars(interruption)["result"] = self.result
             raise
-        self._message = message
+        self._outcome = outcome
         return self.result
 
     @staticmethod
@@ -173,25 +185,36 @@ class Search:
             raise ValueError(f"the objective gave {len(values)} values for {len(points)} rows")
         return values
 
-    def _collect(self, values: Iterable[Any]) -> None:
+    def _collect(self, f: Objective, points: Array, executor: Executor | None) -> None:
         """Keeps each value as it comes, so that an exception loses none."""
         keep, sign = self._losses.append, self._sign
-        for value in values:
+        # Not `map(f, points)`, which a StopIteration from `f` would merely end.
+        values = executor.map(partial(_value_or_stop, f), points) if executor else None
+        for item in points if values is None else values:
+            value = f(item) if values is None else item
             try:
                 keep(sign * float(value))
             except TypeError:
+                if isinstance(value, StopIteration):
+                    raise value from value.__cause__
                 keep(sign * float(np.asarray(value).item()))
 
-    def _reason_to_end(self, goal: float, budget: int) -> str:
-        best, count = self._native.best_loss, self._native.evaluations
+    def _reason_to_end(self, goal: float, budget: int) -> tuple[bool, str] | None:
+        """Whether the search has succeeded, and why it ends."""
+        native = self._native
+        best, count = native.best_loss, native.evaluations
         if self._losses:
             best = min([best, *filter(math.isfinite, self._losses)])
             count += len(self._losses)
         if best <= goal:
-            return "the target is reached"
+            return True, "the target is reached"
         if best == math.inf and count >= min(budget, FRUITLESS_EVALUATIONS) > 0:
-            return f"all {count} evaluations gave NaN or an infinity"
-        return "max_evaluations is reached" if count >= budget else self._native.ending
+            return False, f"all {count} evaluations gave NaN or an infinity"
+        if count < budget and not native.ending:
+            return None
+        if native.has_converged and goal == -math.inf:
+            return self._own_outcome()
+        return False, "max_evaluations is reached" if count >= budget else self._last_ending()
 
 
 class CMA(Search):
@@ -220,7 +243,7 @@ class GA(Search):
     def __init__(
         self,
         x0: ArrayLike,
-        sigma: float = 0.5,
+        sigma: ArrayLike | None = None,
         *,
         selection: Callable[[Array, int, np.random.Generator], ArrayLike] | None = None,
         crossover: Callable[[Array, np.random.Generator], ArrayLike] | None = None,
@@ -269,7 +292,7 @@ class GA(Search):
         return self._native.parents
 
 
-def _start(method: str, x0: ArrayLike, sigma: float, keywords: dict[str, Any]) -> Search:
+def _start(method: str, x0: ArrayLike, sigma: ArrayLike | None, keywords: dict[str, Any]) -> Search:
     kinds = {kind.method: kind for kind in (CMA, ES, GA)}
     if method not in kinds:
         raise ValueError(f"method is {method!r} but must be one of: {', '.join(kinds)}")
@@ -279,7 +302,7 @@ def _start(method: str, x0: ArrayLike, sigma: float, keywords: dict[str, Any]) -
 def minimize(
     f: Objective,
     x0: ArrayLike,
-    sigma: float = 0.5,
+    sigma: ArrayLike | None = None,
     method: str = "cma",
     bounds: Any = None,
     max_evaluations: int = 10_000,
@@ -304,7 +327,7 @@ def minimize(
 def maximize(
     f: Objective,
     x0: ArrayLike,
-    sigma: float = 0.5,
+    sigma: ArrayLike | None = None,
     method: str = "cma",
     bounds: Any = None,
     max_evaluations: int = 10_000,

@@ -82,13 +82,15 @@ class Mutator {
   template <class Real>
   void mutate_up_to(size_t end, Real* child) {
     const auto intensity = static_cast<Real>(mutation_.intensity);
-    const uint8_t* is_integer =
-        mutation_.is_integer.empty() ? nullptr : mutation_.is_integer.data();
+    const bool genes_differ = !mutation_.shares.empty() || !mutation_.is_integer.empty();
     size_t at = next_, used = used_;
     while (at < end) {
       Real step = intensity * steps_[used];
-      if (is_integer != nullptr && is_integer[at] != 0) {
-        step = std::copysign(std::max<Real>(1, std::round(std::abs(step))), step);
+      if (genes_differ) [[unlikely]] {
+        if (!mutation_.shares.empty()) step *= mutation_.shares[at];
+        if (!mutation_.is_integer.empty() && mutation_.is_integer[at] != 0) {
+          step = std::copysign(std::max<Real>(1, std::round(std::abs(step))), step);
+        }
       }
       child[at] += step;
       used = used + 1 < helping_ ? used + 1 : 0;

@@ -13,6 +13,7 @@ struct Mutation {
   double rate = 0;
   double intensity = 0;
   std::span<const uint8_t> is_integer;  // Such a gene moves by a whole step. May be empty.
+  std::span<const double> shares{};     // Of the intensity, for each gene. May be empty.
 
   float mean_gap() const { return static_cast<float>(std::min(-1 / std::log1p(-rate), 1e30)); }
 };

@@ -22,6 +22,7 @@ std::unique_ptr<Optimizer<double>> make_optimizer(
   }
   if (method == "es") {
     StrategyOptions options;
+    options.tries_start = true;
     options.sigma = sigma;
     settle(options);
     return std::make_unique<Strategy<double>>(std::move(space), std::move(start), options, seed,
@@ -34,9 +35,12 @@ std::unique_ptr<Optimizer<double>> make_optimizer(
   if (!settings.contains("diversity_coefficient")) options.diversity_sample.genes = 0;
   table.add("population", options.population, {2, kMaxPopulation}, "Members of a generation.");
   settle(options);
-  Founder<double> founder = founder_around(space, std::move(start), 2 * sigma);
-  return std::make_unique<Genetic<double>>(std::move(space), std::move(founder), options, seed,
-                                           workers);
+  Founder<double> founder = founder_around(space, start, 2 * sigma);
+  space.confine<double>(start);
+  auto genetic = std::make_unique<Genetic<double>>(std::move(space), std::move(founder), options,
+                                                   seed, workers);
+  std::ranges::copy(start, genetic->member(0).begin());
+  return genetic;
 }
 
 }  // namespace ratoon

@@ -15,6 +15,10 @@ namespace {
 constexpr size_t kMostWholeDimensions = 200;
 constexpr double kMostCondition = 1e14;
 constexpr double kMostGrowth = 1e20;
+// Losses that differ by this share, a few hundred roundings, count as equal.
+constexpr double kLossPrecision = 1e-13;
+// A difference is negligible at this share of the range of losses that a descent began with.
+constexpr double kNegligibleShare = 1e-10;
 // Restarts stop doubling the population when a generation has this many numbers.
 constexpr size_t kMostNumbers = size_t{1} << 23;
 
@@ -35,9 +39,10 @@ void CmaOptions::declare(OptionTable& table) {
             "Whether the worst members shrink the covariance along their directions.");
   table.add("restarts", restarts, {0, 1000}, "Further descents, each with twice the population.");
   table.add("loss-tolerance", loss_tolerance, {0.0, 1e300},
-            "A descent ends when its recent losses are this close.");
+            "A descent ends when its recent losses are this close. By default, when they agree in "
+            "13 digits.");
   table.add("step-tolerance", step_tolerance, {0.0, 1.0},
-            "Or when its steps are this share of the first.");
+            "Or when its steps are this share of their variables' scales.");
 }
 
 Cma::Cma(Space space, std::vector<double> start, const CmaOptions& options, uint64_t seed)
@@ -70,6 +75,7 @@ void Cma::begin_descent(size_t members) {
   condition_ = 1;
   age_ = age_at_record_ = 0;
   record_ = kInfinity;
+  first_loss_range_ = 0;
   recent_losses_.clear();
 }
 
@@ -85,7 +91,9 @@ void Cma::restart(std::string_view reason) {
   Random random(seed_, "restart", generation());
   for (size_t i = 0; i < size_; ++i) {
     const double low = space().lower(i), high = space().upper(i);
-    mean_[i] = std::isfinite(high - low) ? std::lerp(low, high, random.uniform()) : start_[i];
+    // Bounds that the steps could never grow to span stand for none.
+    const bool is_boxed = high - low <= kMostGrowth * options_.sigma * space().step_share(i);
+    mean_[i] = is_boxed ? std::lerp(low, high, random.uniform()) : start_[i];
   }
   begin_descent(members);
 }
@@ -95,18 +103,24 @@ void Cma::sample() {
   std::vector<float> draws(population() * size_);
   Noise(random).draw(Noise::Law::kGaussian, 0, draws);
   normals_.assign(draws.begin(), draws.end());
+  if (tries_start_) std::fill_n(normals_.begin(), size_, 0);
   steps_.resize(normals_.size());
   covariance_->shape(normals_, steps_);
   // An integer variable must keep trying its neighbours, however narrow the rest has become.
   const double least_spread = std::clamp(rates_.mu_eff / size_, 0.15, 0.2);
-  scales_.assign(size_, sigma_);
+  scales_.resize(size_);
   for (size_t i = 0; i < size_; ++i) {
+    scales_[i] = sigma_ * space().step_share(i);
     if (!space().is_integer(i)) continue;
-    scales_[i] = std::max(sigma_, least_spread / std::sqrt(covariance_->variance(i)));
+    scales_[i] = std::max(scales_[i], least_spread / std::sqrt(covariance_->variance(i)));
   }
 }
 
 void Cma::ask(size_t member, std::span<double> point) {
+  if (member == 0 && tries_start_) {
+    std::ranges::copy(start_, point.begin());  // Folding would round it.
+    return space().confine(point);
+  }
   for (size_t i = 0; i < size_; ++i) point[i] = mean_[i] + scales_[i] * steps_[member * size_ + i];
   if (space().is_free()) return;
   for (size_t i = 0; i < size_; ++i) point[i] = space().fold(i, point[i]);
@@ -121,9 +135,14 @@ void Cma::advance(std::span<const double> losses, double /*spent*/) {
     adapt_covariance(order, move(order));
     const double drift = std::sqrt(squared_length(sigma_path_)) / rates_.chi - 1;
     sigma_ *= std::exp(std::min(1.0, rates_.c_sigma / rates_.d_sigma * drift));  // (44)
-    const std::string_view reason = reason_to_end(losses[order[0]], losses[order[valid - 1]]);
-    if (!reason.empty()) restart(reason);
+    const double least = losses[order[0]], most = losses[order[valid - 1]];
+    if (first_loss_range_ == 0) first_loss_range_ = most - least;
+    std::optional<Ending> ending = end_by_losses(least, most);
+    if (!ending) ending = end_by_steps(most - least);
+    if (ending && ending->is_convergence) converged_loss_ = std::min(converged_loss_, record_);
+    if (ending) restart(ending->reason);
   }
+  tries_start_ = false;
   sample();
 }
 
@@ -134,7 +153,21 @@ void Cma::transfer_search(State& state) {
   for (std::vector<double>* values : {&mean_, &sigma_path_, &covariance_path_})
     state.same_size(*values);
   state(*covariance_, sigma_, condition_, age_, age_at_record_, record_, recent_losses_);
+  if (state.version(2) >= 2) {
+    state(tries_start_, converged_loss_, first_loss_range_);
+  } else {
+    tries_start_ = false;
+    // Version 1 kept no record of how its descents ended. Most that have ended have converged.
+    if (best_loss() < record_) converged_loss_ = best_loss();
+  }
   sample();
+}
+
+bool Cma::has_converged() const {
+  // A later descent into the same minimum may pass the earlier one in the last digits.
+  return std::isfinite(converged_loss_) &&
+         converged_loss_ - best_loss() <=
+             kNegligibleShare * std::max(first_loss_range_, std::abs(converged_loss_));
 }
 
 bool Cma::move(std::span<const uint32_t> order) {
@@ -178,7 +211,11 @@ void Cma::adapt_covariance(std::span<const uint32_t> order, bool path_moved) {
   if (age_ % r.refresh_every == 0) condition_ = covariance_->refresh();
 }
 
-std::string_view Cma::reason_to_end(double least_loss, double most_loss) {
+std::optional<Cma::Ending> Cma::end_by_losses(double least_loss, double most_loss) {
+  if (least_loss < record_) {
+    record_ = least_loss;
+    age_at_record_ = age_;
+  }
   const size_t window = 10 + 30 * size_ / population();
   recent_losses_.push_back(least_loss);
   if (recent_losses_.size() > window) {
@@ -186,31 +223,43 @@ std::string_view Cma::reason_to_end(double least_loss, double most_loss) {
     const auto [least, most] = std::ranges::minmax(recent_losses_);
     // Integer variables keep the worse members apart for ever.
     const double top = space().integer_flags().empty() ? std::max(most, most_loss) : most;
-    if (top - least <= options_.loss_tolerance) return "the loss has converged";
-  }
-  if (least_loss < record_) {
-    record_ = least_loss;
-    age_at_record_ = age_;
+    if (top - least <= options_.loss_tolerance.value_or(kLossPrecision * std::abs(least))) {
+      return Ending{"the loss has converged", true};
+    }
   }
   const double patience = 100 + 100 * std::pow(size_, 1.5) / population();
-  if (age_ - age_at_record_ > std::max(patience, age_ / 2.0)) return "the loss has stagnated";
+  if (age_ - age_at_record_ > std::max(patience, age_ / 2.0))
+    return Ending{"the loss has stagnated"};
+  return std::nullopt;
+}
 
-  double widest = 0;
-  bool has_effect = false;
+// Its first step, unless its values show that to be far too wide, as it is between loose bounds.
+double Cma::scale_of(size_t variable) const {
+  const double start = start_[variable] != 0 ? std::abs(start_[variable]) : 1;
+  return std::min(options_.sigma * space().step_share(variable),
+                  std::max(start, std::abs(mean_[variable])));
+}
+
+std::optional<Cma::Ending> Cma::end_by_steps(double loss_range) const {
+  // On a valley of equal minima the covariance degenerates, and the losses close in.
+  const Ending degenerate{"the covariance is degenerate",
+                          loss_range < kNegligibleShare * first_loss_range_};
+  if (condition_ > kMostCondition) return degenerate;
+  const double tolerance = options_.step_tolerance;
+  size_t continuous = 0, converged = 0;
   for (size_t i = 0; i < size_; ++i) {
-    if (!(covariance_->variance(i) > 0)) return "the covariance is degenerate";
+    if (!(covariance_->variance(i) > 0)) return degenerate;
     const double spread = sigma_ * std::sqrt(covariance_->variance(i));
-    widest = std::max(widest, spread);
-    has_effect |= mean_[i] + 0.2 * spread != mean_[i];
+    if (spread > kMostGrowth * options_.sigma) return Ending{"the steps grow without end"};
+    if (space().is_integer(i) || space().lower(i) == space().upper(i)) continue;
+    const double step = spread * space().step_share(i), least_step = tolerance * scale_of(i);
+    // The steps of a variable that has no effect never converge, while the others' go on and on.
+    if (step < tolerance * least_step) return degenerate;
+    ++continuous;
+    converged += step < least_step || mean_[i] + 0.2 * step == mean_[i];
   }
-  if (condition_ > kMostCondition && (!is_separable_ || std::isinf(condition_))) {
-    return "the covariance is degenerate";
-  }
-  if (widest > kMostGrowth * options_.sigma) return "the steps grow without end";
-  if (widest < options_.step_tolerance * options_.sigma || !has_effect) {
-    return "the steps have converged";
-  }
-  return {};
+  if (continuous > 0 && converged == continuous) return Ending{"the steps have converged", true};
+  return std::nullopt;
 }
 
 }  // namespace ratoon

@@ -22,8 +22,10 @@ struct CmaOptions {
   CovarianceForm covariance = CovarianceForm::kAuto;
   bool active = true;  // Whether the worst members shrink C along their directions.
   size_t restarts = 9;
-  // A descent has converged when its recent losses, or its steps over the first sigma, are within:
-  double loss_tolerance = 1e-12, step_tolerance = 1e-12;
+  // A descent has converged when its recent losses are this close; by default, when they are equal
+  // but for rounding, whatever their scale.
+  std::optional<double> loss_tolerance;
+  double step_tolerance = 1e-12;  // Or when its steps are this share of their variables' scales.
 
   // All but sigma, which every optimizer has.
   void declare(OptionTable& table);
@@ -35,6 +37,7 @@ class Cma final : public Optimizer<double> {
 
   // It doubles with each restart.
   size_t population() const override { return rates_.weights.size(); }
+  // The very first member is the start.
   void ask(size_t member, std::span<double> point) override;
 
   double sigma() const { return sigma_; }
@@ -42,8 +45,15 @@ class Cma final : public Optimizer<double> {
   // Why the last descent that was allowed has ended; empty until then. Asked for more after that,
   // it goes on with further descents of the same population.
   std::string_view ending() const { return ending_; }
+  // Whether a descent has converged, and no other has clearly done better.
+  bool has_converged() const;
 
  private:
+  struct Ending {
+    std::string_view reason;
+    bool is_convergence = false;
+  };
+
   void advance(std::span<const double> losses, double spent) override;
   void transfer_search(State& state) override;
   void begin_descent(size_t population);
@@ -52,7 +62,9 @@ class Cma final : public Optimizer<double> {
   // Moves the mean and both paths. Returns whether the path of C took the step.
   bool move(std::span<const uint32_t> order);
   void adapt_covariance(std::span<const uint32_t> order, bool path_moved);
-  std::string_view reason_to_end(double least_loss, double most_loss);
+  std::optional<Ending> end_by_losses(double least_loss, double most_loss);
+  std::optional<Ending> end_by_steps(double loss_range) const;
+  double scale_of(size_t variable) const;
 
   const CmaOptions options_;
   const uint64_t seed_;
@@ -61,6 +73,8 @@ class Cma final : public Optimizer<double> {
   const std::vector<double> start_;
   size_t restarts_ = 0;
   std::string ending_;
+  bool tries_start_ = true;
+  double converged_loss_ = kInfinity;  // The lowest with which a descent has converged.
 
   // One descent. It searches all numbers, and Space::fold maps them into the bounds.
   CmaRates rates_;
@@ -69,6 +83,7 @@ class Cma final : public Optimizer<double> {
   double sigma_ = 0, condition_ = 1;
   size_t age_ = 0, age_at_record_ = 0;
   double record_ = 0;
+  double first_loss_range_ = 0;  // Of the first generation whose losses differed.
   std::deque<double> recent_losses_;
 
   // One generation: each member is mean + scale * step, where step = sqrt(C) * normal.

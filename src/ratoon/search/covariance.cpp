@@ -17,9 +17,8 @@ auto columns(std::span<Number> values, Eigen::Index rows) {
   return Eigen::Map<Matrix>(values.data(), rows, values.size() / rows);
 }
 
-double condition(const VectorXd& eigenvalues) {
-  const bool is_sound = eigenvalues.allFinite() && eigenvalues.minCoeff() > 0;
-  return is_sound ? eigenvalues.maxCoeff() / eigenvalues.minCoeff() : kInfinity;
+bool is_sound(const VectorXd& variances) {
+  return variances.allFinite() && variances.minCoeff() > 0;
 }
 
 template <class... Matrices>
@@ -50,9 +49,11 @@ class Whole final : public Covariance {
 
   double refresh() override {
     if (solver_.compute(matrix_).info() != Eigen::Success) return kInfinity;
-    const double ratio = condition(solver_.matrixLLT().diagonal().cwiseAbs2());
-    if (ratio < kInfinity) root_ = solver_.matrixLLT();
-    return ratio;
+    // What is left of each variable's variance once those before it are known.
+    const VectorXd residuals = solver_.matrixLLT().diagonal().cwiseAbs2();
+    if (!is_sound(residuals)) return kInfinity;
+    root_ = solver_.matrixLLT();
+    return matrix_.diagonal().cwiseQuotient(residuals).maxCoeff();
   }
 
   double variance(size_t variable) const override { return matrix_(variable, variable); }
@@ -81,9 +82,9 @@ class Diagonal final : public Covariance {
   }
 
   double refresh() override {
-    const double ratio = condition(variances_);
-    if (ratio < kInfinity) roots_ = variances_.cwiseSqrt();
-    return ratio;
+    if (!is_sound(variances_)) return kInfinity;
+    roots_ = variances_.cwiseSqrt();
+    return 1;
   }
 
   double variance(size_t variable) const override { return variances_[variable]; }

@@ -19,8 +19,8 @@ class Covariance {
   // C becomes `retained` C plus the sum of weight v v' over the vectors.
   virtual void update(double retained, std::span<const double> vectors,
                       std::span<const double> weights) = 0;
-  // Takes the square root anew. Returns an estimate from below of the condition number, which is
-  // infinite if C is degenerate.
+  // Takes the square root anew. Returns an estimate from below of the condition number of the
+  // correlations, which the variables' scales do not affect. It is infinite if C is degenerate.
   virtual double refresh() = 0;
   virtual double variance(size_t variable) const = 0;
   virtual void transfer(State& state) = 0;

@@ -39,8 +39,9 @@ Founder<Real> founder_around(const Space& space, std::vector<Real> centre, doubl
   space.check_start<Real>(centre, radius);
   return [space, centre = std::move(centre), radius](std::span<Real> genome, Random& random) {
     for (size_t i = 0; i < genome.size(); ++i) {
-      const double low = std::max(space.lower(i), centre[i] - radius);
-      const double high = std::min(space.upper(i), centre[i] + radius);
+      const double reach = radius * space.step_share(i);
+      const double low = std::max(space.lower(i), centre[i] - reach);
+      const double high = std::min(space.upper(i), centre[i] + reach);
       genome[i] = std::lerp(low, high, random.uniform());
     }
   };
@@ -100,6 +101,7 @@ std::span<Real> Genetic<Real>::member(size_t index) {
     }
     Mutation mutation = heredity_.mutation_of(index);
     mutation.is_integer = this->space().integer_flags();
+    mutation.shares = this->space().step_shares();
     if (operators.mutate) mutation.rate = 0;
     breed(parents, mutation, random, child);
     if (operators.mutate) operators.mutate(child);

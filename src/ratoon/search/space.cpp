@@ -9,6 +9,10 @@ namespace ratoon {
 namespace {
 
 constexpr size_t kMaxDimensions = size_t{1} << 31;
+// The squares of steps, and their ratios, must be numbers that a double holds.
+constexpr double kLeastStep = 1e-150, kMostStep = 1e150;
+// A search reaches about two steps to each side, and a bend distorts a small part of that.
+constexpr double kStepsInReach = 4, kBendsInReach = 20;
 
 void complete(std::vector<double>& bounds, size_t dimensions, double missing, const char* side) {
   if (bounds.empty()) bounds.assign(dimensions, missing);
@@ -17,29 +21,37 @@ void complete(std::vector<double>& bounds, size_t dimensions, double missing, co
   }
 }
 
+}  // namespace
+
 // The range that fold() maps onto, and how far its parabolas reach to each side of a bound.
-struct Folding {
+struct Space::Folding {
   Folding(const Space& space, size_t variable) {
     // The values at the ends get as wide a basin as those between them.
     const double slack = space.is_integer(variable) ? 0.5 : 0;
     low = space.lower(variable) - slack;
     high = space.upper(variable) + slack;
-    low_bend = std::isfinite(low) ? std::min(1 + std::abs(low), high - low) / 20 : 0;
-    high_bend = std::isfinite(high) ? std::min(1 + std::abs(high), high - low) / 20 : 0;
+    const auto bend_at = [&](double bound) {
+      // Without steps, only the bound hints at the variable's scale.
+      const double reach = space.widest_step_
+                               ? kStepsInReach * *space.widest_step_ * space.step_share(variable)
+                               : 1 + std::abs(bound);
+      return std::isfinite(bound) ? std::min(reach, high - low) / kBendsInReach : 0;
+    };
+    low_bend = bend_at(low);
+    high_bend = bend_at(high);
   }
 
   double low, high, low_bend, high_bend;
 };
 
-}  // namespace
-
 Space::Space(size_t dimensions, std::vector<double> lower, std::vector<double> upper,
-             std::span<const size_t> integers)
+             std::span<const size_t> integers, std::span<const double> steps)
     : dimensions_(dimensions), lower_(std::move(lower)), upper_(std::move(upper)) {
   if (dimensions == 0 || dimensions > kMaxDimensions) {
     throw InputError("there are {} variables; a search needs from 1 to {}", dimensions,
                      kMaxDimensions);
   }
+  if (!steps.empty()) adopt_steps(steps);
   if (lower_.empty() && upper_.empty() && integers.empty()) return;
   complete(lower_, dimensions, -kInfinity, "lower");
   complete(upper_, dimensions, kInfinity, "upper");
@@ -62,6 +74,21 @@ Space::Space(size_t dimensions, std::vector<double> lower, std::vector<double> u
                        low, high);
     }
   }
+}
+
+void Space::adopt_steps(std::span<const double> steps) {
+  if (steps.size() != dimensions_) {
+    throw InputError("sigma has {} values for {} variables", steps.size(), dimensions_);
+  }
+  for (size_t i = 0; i < dimensions_; ++i) {
+    if (steps[i] >= kLeastStep && steps[i] <= kMostStep) continue;
+    throw InputError("sigma is {} for variable {} but must be from {} to {}", steps[i], i,
+                     kLeastStep, kMostStep);
+  }
+  const auto [narrowest, widest] = std::ranges::minmax(steps);
+  widest_step_ = widest;
+  if (narrowest == widest) return;
+  for (const double step : steps) step_shares_.push_back(step / widest);
 }
 
 double Space::lower(size_t variable) const { return is_free() ? -kInfinity : lower_[variable]; }

@@ -50,6 +50,7 @@ Strategy<Real>::Strategy(Space space, std::vector<Real> start, const StrategyOpt
       centre_(std::move(start)),
       gradient_(centre_.size()),
       sigma_(options.sigma),
+      tries_start_(options.tries_start),
       adam_(centre_.size()) {
   this->space().template check_start<Real>(centre_, sigma_);
   mirrored_pairs(this->checked_population(options.population));
@@ -64,20 +65,31 @@ void Strategy<Real>::draw_noise() {
 
 template <class Real>
 double Strategy<Real>::stretch(size_t variable) const {
-  return this->space().is_integer(variable) ? std::max(1.0, kLeastIntegerSigma / sigma_) : 1;
+  const double share = this->space().step_share(variable);
+  return this->space().is_integer(variable) ? std::max(share, kLeastIntegerSigma / sigma_) : share;
+}
+
+template <class Real>
+bool Strategy<Real>::is_plain() const {
+  return this->space().is_free() && this->space().step_shares().empty();
 }
 
 template <class Real>
 void Strategy<Real>::ask(size_t member, std::span<Real> point) {
-  const auto sigma = static_cast<Real>(member % 2 == 0 ? sigma_ : -sigma_);
+  // The start and its perturbed partner still show a slope, though from one side only.
+  const double side = member == 0 && tries_start_ ? 0 : member % 2 == 0 ? 1 : -1;
+  const auto sigma = static_cast<Real>(side * sigma_);
   float noise[kPart];
   for (size_t first = 0; first < centre_.size(); first += kPart) {
     const size_t count = std::min(kPart, centre_.size() - first);
     noise_[member / 2].draw(Noise::Law::kGaussian, first, std::span(noise, count));
-    if (!this->space().is_free()) {
-      for (size_t i = 0; i < count; ++i) noise[i] *= stretch(first + i);
+    if (is_plain()) {
+      for (size_t i = 0; i < count; ++i) point[first + i] = centre_[first + i] + sigma * noise[i];
+      continue;
     }
-    for (size_t i = 0; i < count; ++i) point[first + i] = centre_[first + i] + sigma * noise[i];
+    for (size_t i = 0, at = first; i < count; ++i, ++at) {
+      point[at] = centre_[at] + sigma * stretch(at) * noise[i];
+    }
   }
   this->space().confine(point);
 }
@@ -112,11 +124,13 @@ void Strategy<Real>::advance(std::span<const double> losses, double spent) {
     Real before[kPart];
     std::copy_n(&centre_[first], count, before);
     adam_.descend(first, slopes_in(part), centre_);
-    for (size_t i = 0, at = first; !space.is_free() && i < count; ++i, ++at) {
+    if (is_plain()) return;
+    for (size_t i = 0, at = first; i < count; ++i, ++at) {
       const double moved = before[i] + (centre_[at] - before[i]) * stretch(at);
       centre_[at] = std::clamp(moved, space.lower(at), space.upper(at));
     }
   });
+  tries_start_ = false;
   sigma_ = options_.sigma * annealing(spent, options_.sigma_floor);
   draw_noise();
 }
@@ -125,6 +139,11 @@ template <class Real>
 void Strategy<Real>::transfer_search(State& state) {
   state.same_size(centre_);
   state(sigma_, adam_);
+  if (state.version(2) >= 2) {
+    state(tries_start_);
+  } else {
+    tries_start_ = false;
+  }
   draw_noise();
 }
 

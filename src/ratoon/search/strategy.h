@@ -19,10 +19,11 @@ struct StrategyOptions {
   double sigma = 0.1;                   // The standard deviation of a perturbation.
   std::optional<double> learning_rate;  // By default, half of sigma.
   double weight_decay = 0;
+  bool tries_start = false;  // Whether the very first member is the start, unperturbed.
   // The shares of the learning rate and of sigma that are left when the budget is spent.
   double rate_floor = 0.001, sigma_floor = 0.001;
 
-  // All but sigma, which every optimizer has.
+  // Those that only this optimizer has.
   void declare(OptionTable& table);
 };
 
@@ -52,13 +53,16 @@ class Strategy final : public Optimizer<Real> {
   void advance(std::span<const double> losses, double spent) override;
   void transfer_search(State& state) override;
   void draw_noise();
+  // A variable's steps over sigma, and whether that is 1 for all and none has bounds.
   double stretch(size_t variable) const;
+  bool is_plain() const;
 
   const StrategyOptions options_;
   const uint64_t seed_;
   Workers& workers_;
   std::vector<Real> centre_, gradient_;
   double sigma_;
+  bool tries_start_;
   Adam<Real> adam_;
   std::vector<Noise> noise_;  // One key for each pair.
 };
