@@ -6,7 +6,8 @@
 namespace ratoon {
 
 void Command::declare_threads(std::optional<size_t>& threads) {
-  options.add("threads", threads, {1, 1024}, "How many threads to use. By default, all cores.");
+  options.add("threads", threads, {1, 1024},
+              "How many threads to use. By default, one for each usable core.");
 }
 
 void Command::declare_json(bool& json) {

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
+#include "ratoon/base/cgroups.h"
 #include "ratoon/base/error.h"
 
 namespace ratoon {
@@ -16,11 +16,7 @@ double memory_limit() {
   if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0) {
     limit = std::min(limit, static_cast<double>(space.rlim_cur));
   }
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (double bytes = 0; std::ifstream(path) >> bytes) limit = std::min(limit, bytes);
-  }
-  return limit;
+  return std::min(limit, cgroup_memory_limit());
 }
 
 std::string size_text(double bytes) {

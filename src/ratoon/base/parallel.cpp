@@ -1,5 +1,6 @@
 #include "ratoon/base/parallel.h"
 
+#include <pthread.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
@@ -7,20 +8,36 @@
 
 #include <algorithm>
 #include <atomic>
-#include <thread>
+#include <future>
 #include <utility>
+
+#include "ratoon/base/cores.h"
 
 namespace ratoon {
 namespace {
 
 thread_local std::function<void()> heartbeat;
 
-size_t core_count() { return tbb::info::default_concurrency(); }
+// A forked child has none of its parent's threads, but TBB goes on counting on them. So they are
+// ended before a fork, and each side starts its own when it next needs them. That fails while
+// another thread holds on to TBB, and the child must then do without it.
+std::atomic<bool> has_ended_tbb = false, is_tbb_lost = false;
 
-size_t usual_threads(const Ranks& ranks) {
-  if (ranks.neighbours() == 1) return core_count();
-  return std::clamp<size_t>(std::thread::hardware_concurrency() / ranks.neighbours(), 1,
-                            core_count());
+void guard_forks() {
+  const auto before = [] {
+    if (is_tbb_lost) return;
+    tbb::task_scheduler_handle scheduler{tbb::attach()};
+    has_ended_tbb = tbb::finalize(scheduler, std::nothrow);
+  };
+  const auto in_child = [] { is_tbb_lost = is_tbb_lost || !has_ended_tbb; };
+  [[maybe_unused]] static const int once = pthread_atfork(before, nullptr, in_child);
+}
+
+void run_on_new_threads(size_t count, const std::function<void(size_t)>& work) {
+  std::vector<std::future<void>> others;
+  for (size_t i = 1; i < count; ++i) others.push_back(std::async(std::launch::async, work, i));
+  work(0);
+  for (std::future<void>& other : others) other.get();
 }
 
 }  // namespace
@@ -31,8 +48,11 @@ Heartbeat::~Heartbeat() { heartbeat = std::move(outer_); }
 
 struct Workers::Arena {
   explicit Arena(size_t threads)
-      : allowance(tbb::global_control::max_allowed_parallelism, std::max(threads, core_count())),
-        arena(static_cast<int>(threads)) {}
+      : allowance(tbb::global_control::max_allowed_parallelism,
+                  std::max<size_t>(threads, tbb::info::default_concurrency())),
+        arena(static_cast<int>(threads)) {
+    guard_forks();
+  }
 
   tbb::global_control allowance;  // TBB otherwise gives no more threads than there are cores.
   tbb::task_arena arena;
@@ -40,8 +60,8 @@ struct Workers::Arena {
 
 Workers::Workers(std::optional<size_t> threads, Ranks& ranks)
     : ranks_(ranks),
-      count_(threads ? *threads : usual_threads(ranks)),
-      arena_(count_ > 1 ? std::make_unique<Arena>(count_) : nullptr) {}
+      count_(threads ? *threads : usable_cores(ranks.neighbours())),
+      arena_(count_ > 1 && !is_tbb_lost ? std::make_unique<Arena>(count_) : nullptr) {}
 
 Workers::~Workers() = default;
 
@@ -64,6 +84,7 @@ void Workers::for_each(size_t items, const Task& task) {
       throw;
     }
   };
+  if (is_tbb_lost) return run_on_new_threads(std::min(count_, items), work);
   arena_->arena.execute([&] { tbb::parallel_for(size_t{0}, std::min(count_, items), work); });
 }
 
