@@ -1,4 +1,6 @@
 #include "bindings.h"
+#include "ratoon/base/comma_list.h"
+#include "ratoon/base/cores.h"
 #include "ratoon/run/run_folder.h"
 
 namespace ratoon {
@@ -47,6 +49,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::set_leak_warnings(false);
   module.attr("__version__") = RATOON_VERSION;
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
+  module.def("usable_cores", [] { return usable_cores(); });
+  module.def("comma_list",
+             [](const std::vector<std::string>& items) { return join_comma_list(items); });
   bind_search(module);
   bind_models(module);
   bind_programs(module);

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "ratoon/base/comma_list.h"
 #include "ratoon/base/text.h"
 
 namespace ratoon {
@@ -50,14 +51,7 @@ bool parse_value(std::string_view text, bool& value) {
 }
 
 bool parse_value(std::string_view text, std::vector<std::string>& items) {
-  items.clear();
-  for (size_t first = 0, end = 0; end < text.size(); first = end + 1) {
-    end = std::min(text.find(',', first), text.size());
-    const std::string_view item = text.substr(first, end - first);
-    const size_t start = item.find_first_not_of(' ');
-    if (start == std::string_view::npos) return false;
-    items.emplace_back(item.substr(start, item.find_last_not_of(' ') + 1 - start));
-  }
+  items = split_comma_list(text).value_or(std::vector<std::string>());
   return !items.empty();
 }
 
@@ -130,7 +124,7 @@ Option& OptionTable::add(std::string name, std::vector<std::string>& field, std:
   option.set = [&field](std::string_view text) {
     return is_utf8(text) && parse_value(text, field);
   };
-  option.get = [&field] { return fmt::to_string(fmt::join(field, ",")); };
+  option.get = [&field] { return join_comma_list(field); };
   return add(std::move(option));
 }
 

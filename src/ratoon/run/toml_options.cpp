@@ -1,5 +1,7 @@
 #include "ratoon/run/toml_options.h"
 
+#include "ratoon/base/comma_list.h"
+
 namespace ratoon {
 namespace {
 
@@ -11,7 +13,11 @@ std::string flag_text(const toml::node& value) {
   const auto* list = value.as_array();
   if (list == nullptr) throw InputError("a recipe holds only text, numbers, booleans and lists");
   std::vector<std::string> items;
-  for (const toml::node& item : *list) items.push_back(flag_text(item));
+  for (const toml::node& item : *list) {
+    // The rows of a matrix run on.
+    const std::string text = flag_text(item);
+    items.push_back(item.is_array() ? text : join_comma_list({&text, 1}));
+  }
   return fmt::to_string(fmt::join(items, ","));
 }
 
