@@ -9,6 +9,12 @@ namespace ratoon {
 
 void Team::join() {
   cluster_ = Cluster::join();
+  if (ranks().count() == 1 && Cluster::is_among_slurm_tasks()) {
+    std::fputs(
+        "each task of this Slurm step works alone; to share one run, they need a build with MPI "
+        "and srun --mpi=pmix\n",
+        stderr);
+  }
   if (ranks().leads()) return;
   silenced_errors_ = dup(STDERR_FILENO);
   const int nowhere = open("/dev/null", O_WRONLY);

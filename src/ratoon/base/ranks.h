@@ -20,7 +20,7 @@ class Ranks {
   size_t index() const { return index_; }
   // Only the leader writes files.
   bool leads() const { return index_ == 0; }
-  // How many of them share this machine.
+  // How many of them may run on this one's cores.
   size_t neighbours() const { return neighbours_; }
   // How many bytes all have given to gather() so far.
   size_t bytes_exchanged() const { return bytes_exchanged_; }

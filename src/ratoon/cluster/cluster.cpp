@@ -1,5 +1,8 @@
 #include "ratoon/cluster/cluster.h"
 
+#include <sched.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -15,14 +18,32 @@
 namespace ratoon {
 namespace {
 
-// Starting MPI takes a good part of a second, which a lone process should not pay.
-bool is_one_of_several() {
-  // From Open MPI's launcher, MPICH's, and Slurm's.
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"},
-                             [](const char* name) {
-                               const char* size = std::getenv(name);
-                               return size != nullptr && std::atoi(size) > 1;
-                             });
+int number_in(const char* variable) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? std::atoi(text) : 0;
+}
+
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+// Unless told otherwise, Open MPI pins each of one or two ranks to a single core, which suits
+// programs that have no threads. A rank then takes back the cores that its launcher has.
+void undo_default_pinning() {
+  constexpr const char* kUsersChoices[] = {
+      "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_bind_to_core",
+      "OMPI_MCA_hwloc_base_bind_to_socket", "OMPI_MCA_hwloc_base_cpu_set",
+      "OMPI_MCA_hwloc_base_cpu_list",       "OMPI_MCA_rmaps_base_mapping_policy",
+      "OMPI_MCA_rmaps_base_cpus_per_rank",  "OMPI_MCA_orte_rankfile",
+      "OMPI_MCA_rmaps_rank_file_path"};
+  if (!is_set("OMPI_MCA_orte_bound_at_launch") || std::ranges::any_of(kUsersChoices, is_set))
+    return;
+  cpu_set_t own, launchers;
+  if (sched_getaffinity(0, sizeof own, &own) != 0 ||
+      sched_getaffinity(getppid(), sizeof launchers, &launchers) != 0) {
+    return;
+  }
+  // More ranks are each bound to a socket, which leaves no core idle and keeps their memory near.
+  if (CPU_COUNT(&own) * number_in("OMPI_COMM_WORLD_LOCAL_SIZE") > CPU_COUNT(&launchers)) return;
+  sched_setaffinity(0, sizeof launchers, &launchers);
 }
 
 #ifdef RATOON_MPI
@@ -35,10 +56,7 @@ class MpiCluster final : public Cluster {
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_support);
     count_ = ask(MPI_Comm_size, MPI_COMM_WORLD);
     index_ = ask(MPI_Comm_rank, MPI_COMM_WORLD);
-    MPI_Comm machine;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-    neighbours_ = ask(MPI_Comm_size, machine);
-    MPI_Comm_free(&machine);
+    neighbours_ = count_neighbours();
 
     // Instruction sets round differently, and the ranks' copies of a network would drift apart.
     int64_t targets = hwy::SupportedTargets();
@@ -85,6 +103,20 @@ class MpiCluster final : public Cluster {
     return answer;
   }
 
+  static size_t count_neighbours() {
+    MPI_Comm machine;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    cpu_set_t own{};
+    if (sched_getaffinity(0, sizeof own, &own) != 0) CPU_SET(0, &own);
+    std::vector<cpu_set_t> masks(ask(MPI_Comm_size, machine));
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, masks.data(), sizeof own, MPI_BYTE, machine);
+    MPI_Comm_free(&machine);
+    return std::ranges::count_if(masks, [&](cpu_set_t& mask) {
+      CPU_AND(&mask, &mask, &own);
+      return CPU_COUNT(&mask) > 0;
+    });
+  }
+
   Buffer<uint8_t> received_;
 };
 
@@ -92,11 +124,20 @@ class MpiCluster final : public Cluster {
 
 }  // namespace
 
+bool Cluster::is_among_slurm_tasks() { return number_in("SLURM_STEP_NUM_TASKS") > 1; }
+
 std::unique_ptr<Cluster> Cluster::join() {
-  if (!is_one_of_several()) return nullptr;
+  undo_default_pinning();
+  // MPICH's launcher sets PMI_SIZE, and so does Slurm on some sites, for every step.
+  const bool by_open_mpi = number_in("OMPI_COMM_WORLD_SIZE") > 1,
+             by_pmi = number_in("PMI_SIZE") > 1;
 #ifdef RATOON_MPI
-  return std::make_unique<MpiCluster>();
+  // Starting MPI takes a good part of a second, which a lone process should not pay. And it fails
+  // in a Slurm step that offers it no way to find the other tasks.
+  const bool by_slurm = is_among_slurm_tasks() && is_set("PMIX_RANK");
+  return by_open_mpi || by_pmi || by_slurm ? std::make_unique<MpiCluster>() : nullptr;
 #else
+  if (!by_open_mpi && (!by_pmi || is_among_slurm_tasks())) return nullptr;
   throw InputError(
       "several ranks were started, but this build has no MPI; install it (on Debian: apt-get "
       "install libopenmpi-dev openmpi-bin) and build again");
