@@ -9,6 +9,7 @@
 #include "ratoon/data/read/image.h"
 #include "ratoon/data/read/image_folder.h"
 #include "ratoon/data/read/npy.h"
+#include "ratoon/data/read/part_folders.h"
 #include "ratoon/data/table/column_kinds.h"
 
 namespace ratoon {
@@ -26,12 +27,12 @@ std::string plain_name(const Path& path) {
 
 // The entry in `folder` with that plain name, or an empty path. An unpacked copy goes before its
 // gzip, since its name sorts first.
-Path find_file(const Path& folder, std::string_view name, bool is_folder = false) {
+Path find_file(const Path& folder, std::string_view name) {
   Path found;
   std::error_code unreadable;
   for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, unreadable)) {
     const Path path = folder / entry.path().filename();
-    if (plain_name(path) != name || entry.is_directory(unreadable) != is_folder) continue;
+    if (plain_name(path) != name || entry.is_directory(unreadable)) continue;
     if (found.empty() || path < found) found = path;
   }
   return found;
@@ -60,10 +61,9 @@ std::vector<std::string> part_names(Part part) {
 Path part_of_folder(const Path& folder, Part part) {
   const auto name = fmt::format("{}-images-idx3-ubyte", part == Part::kTrain ? "train" : "t10k");
   if (Path images = find_file(folder, name); !images.empty()) return images;
-  const Path training = find_file(folder, "train", true);
-  for (const std::string& held_out : part_names(part == Part::kTrain ? Part::kTest : part)) {
-    const Path test = find_file(folder, held_out, true);
-    if (!training.empty() && !test.empty()) return part == Part::kTrain ? training : test;
+  const std::map<std::string, Path> parts = part_folders(folder);
+  for (const std::string& word : part_names(part)) {
+    if (parts.contains(word)) return parts.at(word);
   }
   return folder;
 }
