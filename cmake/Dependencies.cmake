@@ -36,12 +36,12 @@ function(ratoon_require_plain name debian_package header)
 endfunction()
 
 ratoon_require_plain(exif libexif-dev libexif/exif-data.h exif)
+ratoon_require_plain(jpeg libjpeg62-turbo-dev jpeglib.h jpeg)
 ratoon_require_plain(minizip libminizip-dev minizip/unzip.h minizip)
 ratoon_require_plain(png libpng-dev png.h png)
 ratoon_require_plain(protozero libprotozero-dev protozero/pbf_writer.hpp)
 ratoon_require_plain(random123 librandom123-dev Random123/philox.h)
 ratoon_require_plain(stb libstb-dev stb/stb_image_resize.h stb)
-ratoon_require_plain(turbojpeg libturbojpeg0-dev turbojpeg.h turbojpeg)
 ratoon_require_plain(utf8proc libutf8proc-dev utf8proc.h utf8proc)
 ratoon_require_plain(xxhash libxxhash-dev xxhash.h xxhash)
 

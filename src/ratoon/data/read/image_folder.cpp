@@ -1,12 +1,16 @@
 #include "ratoon/data/read/image_folder.h"
 
 #include <algorithm>
+#include <atomic>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "ratoon/base/memory.h"
 #include "ratoon/base/text.h"
 #include "ratoon/data/read/array.h"
 #include "ratoon/data/read/image.h"
+#include "ratoon/data/read/part_folders.h"
 
 namespace ratoon {
 namespace {
@@ -48,11 +52,60 @@ std::vector<Path> list_pictures(const Path& folder, size_t& others) try {
 Image load_picture(const Path& folder, const Path& file, const std::vector<size_t>& size) {
   const Bytes bytes = read_file(folder / file, kMaxPictureBytes);
   try {
-    const Image image = decode_image(bytes);
-    return size.empty() ? image : image.resized(size.front(), size.back());
+    Image image = decode_image(bytes);
+    if (!size.empty()) image = image.resized(size.front(), size.back());
+    return image;
   } catch (const InputError& error) {
     throw InputError("{}: {}", file.string(), error.what());
   }
+}
+
+// Such a folder would be taken for one class, though it holds several.
+void refuse_stray_parts(const Path& folder, const std::vector<Path>& files) {
+  std::map<Path, std::set<Path>> inner_folders;
+  for (const Path& file : files) {
+    if (file.parent_path().has_parent_path())
+      inner_folders[*file.begin()].insert(file.parent_path());
+  }
+  for (const auto& [name, inner] : inner_folders) {
+    if (inner.size() < 2 || !names_a_part(name)) continue;
+    throw InputError(
+        "{}/ looks like a part of the data with classes of its own, not like a class; give {} "
+        "instead, or rename it if it is a class",
+        name.string(), (folder / name).string());
+  }
+}
+
+// Decodes each picture into its place. Gives nothing if grey was only a guess, and one is in
+// colour.
+std::optional<Buffer<uint8_t>> load_pictures(const Path& folder, const std::vector<Path>& files,
+                                             const Image& first, size_t channels,
+                                             const ReadOptions& options, Workers& workers) {
+  const size_t width = first.height * first.width * channels;
+  if (width > kMaxExampleBytes) {
+    throw InputError(
+        "{} has {}x{} pixels, which is over {} bytes; shrink them, as with --resize 32,32",
+        files[0].string(), first.height, first.width, kMaxExampleBytes);
+  }
+  // Training keeps a second copy.
+  require_memory(2.0 * files.size() * width, "without a smaller --resize, the pictures");
+  Buffer<uint8_t> bytes(files.size() * width);
+  std::atomic<bool> needs_colour = false;
+  workers.for_each(files.size(), [&](size_t i, size_t /*worker*/) {
+    if (needs_colour) return;
+    const Image image = load_picture(folder, files[i], options.image_size);
+    if (image.height != first.height || image.width != first.width) {
+      throw InputError(
+          "{} is {} high and {} wide, but {} is {} by {}; give all one size, as with --resize "
+          "32,32",
+          files[i].string(), image.height, image.width, files[0].string(), first.height,
+          first.width);
+    }
+    if (image.channels > channels && options.image_channels == 0) needs_colour = true;
+    image.write(channels, &bytes[i * width]);
+  });
+  if (needs_colour) return std::nullopt;
+  return bytes;
 }
 
 }  // namespace
@@ -63,33 +116,13 @@ Dataset read_images(const Path& path, const ReadOptions& options, Workers& worke
   size_t others = 0;
   const std::vector<Path> files =
       is_folder ? list_pictures(path, others) : std::vector{path.filename()};
+  refuse_stray_parts(folder, files);
 
   const Image first = load_picture(folder, files[0], options.image_size);
-  if (first.pixels.size() > kMaxExampleBytes) {
-    throw InputError(
-        "{} has {}x{} pixels, which is over {} bytes; shrink them, as with --resize 32,32",
-        files[0].string(), first.height, first.width, kMaxExampleBytes);
-  }
-  require_memory(2.0 * files.size() * first.pixels.size(),
-                 "without a smaller --resize, the pictures");
-  std::vector<Image> images(files.size());
-  workers.for_each(files.size(), [&](size_t i, size_t /*worker*/) {
-    images[i] = load_picture(folder, files[i], options.image_size);
-    if (images[i].height == first.height && images[i].width == first.width) return;
-    throw InputError(
-        "{} is {} high and {} wide, but {} is {} by {}; give all one size, as with --resize 32,32",
-        files[i].string(), images[i].height, images[i].width, files[0].string(), first.height,
-        first.width);
-  });
-
-  const size_t channels = options.image_channels > 0 ? options.image_channels
-                          : std::ranges::count(images, 3, &Image::channels) > 0 ? 3
-                                                                                : 1;
-  const size_t width = first.height * first.width * channels;
-  Buffer<uint8_t> bytes(files.size() * width);
-  for (size_t i = 0; i < files.size(); ++i)
-    std::exchange(images[i], {}).write(channels, &bytes[i * width]);
-  Array array{{files.size(), first.height, first.width}, numbers_from(std::move(bytes))};
+  size_t channels = options.image_channels > 0 ? options.image_channels : first.channels;
+  auto bytes = load_pictures(folder, files, first, channels, options, workers);
+  if (!bytes) bytes = load_pictures(folder, files, first, channels = 3, options, workers);
+  Array array{{files.size(), first.height, first.width}, numbers_from(std::move(*bytes))};
   if (channels > 1) array.extents.push_back(channels);
   Dataset data = examples_in(array);
 
