@@ -84,11 +84,10 @@ class Search:
         return {**vars(self), "_native": self._native.save()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
         is_first_format = "_outcome" not in state
         if is_first_format:  # Ratoon 0.1 had one step for all variables, and no versions.
-            self._arguments, self._outcome = (*state["_arguments"], np.empty(0)), None
-        self._native = _core.Search(*self._arguments)
+            state = {**state, "_arguments": (*state["_arguments"], np.empty(0)), "_outcome": None}
+        vars(self).update(state, _native=_core.Search(*state["_arguments"]))
         self._native.load(state["_native"], not is_first_format)
 
     def _typed(self, points: Array) -> Array:
