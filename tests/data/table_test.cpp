@@ -4,6 +4,7 @@
 #include "ratoon/data/read/csv.h"
 #include "ratoon/data/read/npy.h"
 #include "ratoon/data/table/cell_text.h"
+#include "ratoon/data/table/dates.h"
 #include "ratoon/run/task.h"
 #include "support/support.h"
 

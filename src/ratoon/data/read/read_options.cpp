@@ -11,6 +11,8 @@ void ReadOptions::declare(OptionTable& table) {
   table.add("decimal", decimal, {"auto", "point", "comma"}, "The decimal mark.");
   table.add("dates", dates, {"auto", "day-first", "month-first"}, "How to read 01/02/2026.");
   table.add("missing", missing, "Further cell texts that mean a missing value.");
+  table.add("allow-drift", allows_drift,
+            "Give a model even data that is mostly unseen categories or on another scale.");
 }
 
 }  // namespace ratoon

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "ratoon/base/options.h"
 
 namespace ratoon {
@@ -9,7 +11,21 @@ enum class Header { kAuto, kYes, kNo };
 enum class Decimal { kAuto, kPoint, kComma };
 enum class DateOrder { kAuto, kDayFirst, kMonthFirst };
 
-// How files are read. What is left on auto is worked out from each file.
+// How the numbers or dates of one column are written.
+struct Notation {
+  Decimal decimal = Decimal::kAuto;
+  bool groups = false;  // Whether the other mark stands between thousands.
+  std::string unit{};   // What follows each number.
+  DateOrder dates = DateOrder::kAuto;
+  int last_year = 0;  // The latest that a year of two digits can mean, or 0 if that is open.
+
+  bool operator==(const Notation&) const = default;
+};
+
+struct Encoding;
+
+// How files are read. What is left on auto is worked out from each file, and where
+// that shows nothing, taken from the model.
 struct ReadOptions {
   std::string encoding;
   Separator separator = Separator::kAuto;
@@ -17,10 +33,13 @@ struct ReadOptions {
   Decimal decimal = Decimal::kAuto;
   DateOrder dates = DateOrder::kAuto;
   std::vector<std::string> missing;
+  bool allows_drift = false;
 
   void declare(OptionTable& table);
 
   // What is known of the data beforehand, from other options or from a model.
+  std::shared_ptr<const Encoding> trained;  // That of the model which is to take the data.
+  bool keeps_empty_rows = false;  // Set where something is matched to the rows by their order.
   std::vector<std::string> column_names;  // They give the header away.
   std::vector<std::string> text_columns;  // These keep their texts, however many numbers they have.
   std::vector<size_t> image_size;         // Height and width to resize to, or none.

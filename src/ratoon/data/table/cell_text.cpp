@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <ctime>
-#include <span>
 
 #include "ratoon/base/text.h"
 
@@ -12,27 +10,12 @@ namespace ratoon {
 namespace {
 
 constexpr size_t kLongestNumber = 400;
-constexpr size_t kLongestDate = 48;
-constexpr double kSecondsPerDay = 86400;
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-bool take_front(std::string_view& text, std::initializer_list<std::string_view> choices) {
-  const auto* found = std::ranges::find_if(choices, [&](auto c) { return text.starts_with(c); });
-  if (found != choices.end()) text.remove_prefix(found->size());
-  return found != choices.end();
-}
+constexpr size_t kLongestUnit = 16;
 
 bool take_back(std::string_view& text, std::initializer_list<std::string_view> choices) {
   const auto* found = std::ranges::find_if(choices, [&](auto c) { return text.ends_with(c); });
   if (found != choices.end()) text.remove_suffix(found->size());
   return found != choices.end();
-}
-
-std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
-  text.remove_prefix(digits.size());
-  return digits;
 }
 
 std::optional<double> parse_plain(std::string_view text) {
@@ -57,41 +40,26 @@ std::optional<double> parse_amount(std::string_view text, Decimal mark) {
   return parse_plain(plain += text);
 }
 
-std::optional<double> parse_time(const char* text) {
-  for (const char* format : {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M"}) {
-    std::tm time{};
-    const char* end = strptime(text, format, &time);
-    if (end == nullptr) continue;
-    std::string_view rest = end;
-    double seconds = (time.tm_hour * 60 + time.tm_min) * 60 + time.tm_sec;
-    if (take_front(rest, {".", ","})) {
-      seconds += parse_plain("0." + std::string(take_digits(rest))).value_or(0);
-    }
-    if (rest.find_first_not_of("0123456789+-: ZUTCGM") == std::string_view::npos) {
-      return seconds / kSecondsPerDay;
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<double> parse_in_format(const std::string& text, const char* format) {
-  std::tm date{};
-  date.tm_mday = 1;
-  const char* rest = strptime(text.c_str(), format, &date);
-  if (rest == nullptr || date.tm_year + 1900 < 1000) return std::nullopt;
-  if (format[std::string_view(format).size() - 1] == 'y' && !is_digit(rest[-2]))
-    return std::nullopt;
-  using namespace std::chrono;
-  const year_month_day day = year(date.tm_year + 1900) / (date.tm_mon + 1) / date.tm_mday;
-  if (!day.ok()) return std::nullopt;
-  const auto days = static_cast<double>(sys_days(day).time_since_epoch().count());
-  if (*rest == 0) return days;
-  const bool has_time = *rest == 'T' || *rest == ' ' || *rest == ',';
-  const std::optional<double> time = has_time ? parse_time(rest + 1) : std::nullopt;
-  return time ? std::optional(days + *time) : std::nullopt;
+// Digits occur only as a power, as in kg/m2.
+bool is_unit(std::string_view text) {
+  if (text.size() > 1 && (text.back() == '2' || text.back() == '3')) text.remove_suffix(1);
+  return !text.empty() && text.size() <= kLongestUnit && std::ranges::none_of(text, is_digit) &&
+         (is_letter(text[0]) || text[0] == '"' || text[0] == '/' || (text[0] & 0x80) != 0);
 }
 
 }  // namespace
+
+bool take_front(std::string_view& text, std::initializer_list<std::string_view> choices) {
+  const auto* found = std::ranges::find_if(choices, [&](auto c) { return text.starts_with(c); });
+  if (found != choices.end()) text.remove_prefix(found->size());
+  return found != choices.end();
+}
+
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
 
 bool means_missing(std::string_view text, const std::vector<std::string>& further_words) {
   return (text.size() <= 4 && std::ranges::count(kMissingWords, ascii_lower(text)) > 0) ||
@@ -124,20 +92,44 @@ std::optional<double> parse_number(std::string_view text, Decimal mark) {
   return (is_negative ? -*amount : *amount) / (is_percent ? 100 : 1);
 }
 
-std::optional<double> parse_date(const std::string& text, DateOrder order) {
-  constexpr const char* kPlain[] = {"%Y-%m-%d",  "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y",
-                                    "%d.%m.%y",  "%d %b %Y", "%d-%b-%Y", "%d-%b-%y",
-                                    "%b %d, %Y", "%b %d %Y", "%b %Y"};
-  constexpr const char* kOrdered[2][4] = {{"%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d-%m-%y"},
-                                          {"%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%m-%d-%y"}};
-  if (text.size() > kLongestDate || std::ranges::count_if(text, is_digit) < 3) return std::nullopt;
-  for (const std::span<const char* const> formats :
-       {std::span<const char* const>(kPlain), {kOrdered[order == DateOrder::kMonthFirst]}}) {
-    for (const char* format : formats) {
-      if (const std::optional<double> days = parse_in_format(text, format)) return days;
-    }
+Quantity split_unit(std::string_view text) {
+  std::string_view rest = text;
+  take_front(rest, {"-", "+", "−"});
+  take_front(rest, {"$", "€", "£", "¥", "₹", ".", ","});
+  size_t end = 0;
+  while (!take_digits(rest).empty()) {
+    end = text.size() - rest.size();
+    take_front(rest,
+               {".", ",", " ", "'", "’", "\u00A0", "\u202F", "e-", "e+", "E-", "E+", "e", "E"});
   }
-  return parse_time(text.c_str());
+  rest = text.substr(end);
+  take_front(rest, {" ", "\u00A0", "\u202F"});
+  return end > 0 && is_unit(rest) ? Quantity{text.substr(0, end), rest} : Quantity{text, {}};
+}
+
+bool is_same_unit(std::string_view a, std::string_view b) {
+  if (a.size() > b.size()) std::swap(a, b);
+  // The s of "ms" is no plural.
+  return a == b ||
+         (a.size() > 1 && b.size() == a.size() + 1 && b.starts_with(a) && b.back() == 's');
+}
+
+std::optional<double> parse_quantity(std::string_view text, const Notation& notation) {
+  if (notation.unit.empty()) return parse_number(text, notation.decimal);
+  const auto [number, unit] = split_unit(text);
+  if (is_same_unit(unit, notation.unit)) return parse_number(number, notation.decimal);
+  // A bare number is taken to be in the unit, but 900 beside 1.2k is not.
+  constexpr std::string_view kMultiples[] = {"k", "K", "M", "B", "bn", "mn"};
+  const std::optional<double> bare = parse_number(text, notation.decimal);
+  return bare == 0 || std::ranges::count(kMultiples, notation.unit) == 0 ? bare : std::nullopt;
+}
+
+std::optional<bool> parse_truth(std::string_view text) {
+  if (text.size() > std::string_view("false").size()) return std::nullopt;
+  take_back(text, {".0", ",0"});
+  const auto* found = std::ranges::find(kTruthWords, ascii_lower(text));
+  if (found == kTruthWords.end()) return std::nullopt;
+  return (found - kTruthWords.begin()) % 2 == 1;
 }
 
 }  // namespace ratoon

@@ -21,7 +21,25 @@ bool means_missing_number(std::string_view text, const std::vector<std::string>&
 // brackets for a negative amount.
 std::optional<double> parse_number(std::string_view text, Decimal mark);
 
-// A date, a time of day or both, as days from the start of 1970. A time zone is ignored.
-std::optional<double> parse_date(const std::string& text, DateOrder order);
+// A number and the word after it, as in "70.5 kg". The unit is empty if the text is not like that.
+struct Quantity {
+  std::string_view number, unit;
+};
+Quantity split_unit(std::string_view text);
+// But for a plural.
+bool is_same_unit(std::string_view a, std::string_view b);
+// A number, which may have the notation's unit.
+std::optional<double> parse_quantity(std::string_view text, const Notation& notation);
+
+// False and true in turn, in any letter case.
+inline constexpr std::array<std::string_view, 10> kTruthWords = {"false", "true", "no", "yes", "f",
+                                                                 "t",     "n",    "y",  "0",   "1"};
+std::optional<bool> parse_truth(std::string_view text);
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_letter(char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
+// These take something off the text, if it is there.
+bool take_front(std::string_view& text, std::initializer_list<std::string_view> choices);
+std::string_view take_digits(std::string_view& text);
 
 }  // namespace ratoon

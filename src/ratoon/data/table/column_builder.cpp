@@ -32,12 +32,14 @@ void widen(std::vector<Narrow>& from, std::vector<Wide>& to) {
 
 }  // namespace
 
-ColumnBuilder::ColumnBuilder(const ReadOptions& options, bool keeps_texts, size_t table_columns)
+ColumnBuilder::ColumnBuilder(const ReadOptions& options, bool keeps_texts, Decimal usual_mark,
+                             size_t table_columns)
     : options_(options),
       keeps_texts_(keeps_texts),
       most_number_texts_(
           std::clamp(kNumberTextsInAll / table_columns, kLeastNumberTexts, kMostNumberTexts)),
-      slots_(4) {}
+      slots_(4),
+      mark_(usual_mark) {}
 
 inline ColumnBuilder::Slot& ColumnBuilder::slot_for(uint64_t key, std::string_view text) {
   for (size_t at = key * 0x9E3779B97F4A7C15 >> 32;; ++at) {
@@ -95,15 +97,14 @@ void ColumnBuilder::switch_to_numbers_if_plain() {
   const size_t rows = codes16_.size();
   Table table{rows, {{.name = {}, .cells = numbers_from(codes16_), .texts = texts_}}};
   for (std::string& text : table.columns[0].texts) text = tidied(text);
-  settle_kinds(table, options_, Decimal::kAuto);
+  table.separator = '\t';  // It hints at no mark.
+  ReadOptions alone = options_;
+  alone.trained.reset();
+  settle_kinds(table, alone, Decimal::kAuto);
   const Column& column = table.columns[0];
-  if (column.kind != ColumnKind::kNumber || column.oddity) return;
-  const auto fits_point = [&](size_t i) {
-    return std::isnan(column.meanings[i]) ||
-           parse_number(column.texts[i], Decimal::kPoint) == column.meanings[i];
-  };
-  mark_ = options_.decimal == Decimal::kComma ? Decimal::kComma : Decimal::kPoint;
-  for (size_t i = 0; i < texts_.size(); ++i) mark_ = fits_point(i) ? mark_ : Decimal::kComma;
+  if (column.kind != ColumnKind::kNumber || column.oddity || !column.notation.unit.empty()) return;
+  shown_ = column.notation;
+  if (shown_.decimal != Decimal::kAuto) mark_ = shown_.decimal;
   numbers_.resize(rows);
   column.read(0, numbers_);
   slots_ = std::vector<Slot>();
@@ -118,7 +119,10 @@ Numbers ColumnBuilder::take_codes() {
 
 Column ColumnBuilder::finish() {
   if (!numbers_.empty()) {
-    return {.name = {}, .cells = numbers_from(std::move(numbers_)), .oddity = oddity_};
+    return {.name = {},
+            .cells = numbers_from(std::move(numbers_)),
+            .oddity = oddity_,
+            .notation = shown_};
   }
   slots_ = std::vector<Slot>();
   for (std::string& text : texts_) text = tidied(text);

@@ -9,8 +9,9 @@ namespace ratoon {
 // few bytes as will do for each row. A column of very many distinct numbers keeps just the numbers.
 class ColumnBuilder {
  public:
-  // The options must outlive it.
-  ColumnBuilder(const ReadOptions& options, bool keeps_texts, size_t table_columns);
+  // The options must outlive it. `usual_mark` holds if the first numbers show no decimal mark.
+  ColumnBuilder(const ReadOptions& options, bool keeps_texts, Decimal usual_mark,
+                size_t table_columns);
 
   // Throws InputError if the text is not UTF-8.
   void add(std::string_view text);
@@ -39,7 +40,8 @@ class ColumnBuilder {
   std::vector<uint16_t> codes16_;
   std::vector<uint32_t> codes32_;
   std::vector<double> numbers_;
-  Decimal mark_ = Decimal::kAuto;
+  Decimal mark_;
+  Notation shown_;  // By the numbers that came as texts.
   std::optional<Column::Oddity> oddity_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -26,12 +27,17 @@ Column Column::as_text(size_t rows) const {
   std::vector<uint32_t> codes(rows);
   for (size_t row = 0; row < rows; ++row) {
     const double value = cells[row];
-    const auto [found, is_new] =
-        code_of.try_emplace(std::bit_cast<uint64_t>(value), code_of.size());
+    // A double cannot tell long integers apart.
+    const bool is_long = cells.element.size == 8 && cells.element.kind != 'f';
+    auto bits = std::bit_cast<uint64_t>(value);
+    if (is_long) std::memcpy(&bits, cells.first + cells.stride * static_cast<ptrdiff_t>(row), 8);
+    const auto [found, is_new] = code_of.try_emplace(bits, code_of.size());
     codes[row] = found->second;
     if (!is_new) continue;
     column.meanings.push_back(value);
-    column.texts.push_back(std::isnan(value) ? ""
+    column.texts.push_back(std::isnan(value)      ? ""
+                           : is_long && value < 0 ? fmt::to_string(static_cast<int64_t>(bits))
+                           : is_long              ? fmt::to_string(bits)
                            : cells.element == Element{'f', 4}
                                ? fmt::to_string(static_cast<float>(value))
                                : fmt::to_string(value));
@@ -75,6 +81,7 @@ void Table::settle_names() {
   std::unordered_set<std::string> taken;
   for (size_t i = 0; i < columns.size(); ++i) {
     std::string& name = columns[i].name;
+    if (name.empty()) columns[i].is_unnamed = has_names;
     if (name.empty()) name = fmt::format("{}{}", has_names ? "column " : "", i + 1);
     while (has_names && !taken.insert(name).second) name += fmt::format(" ({})", i + 1);
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ratoon/data/read/read_options.h"
 #include "ratoon/data/table/numbers.h"
 
 namespace ratoon {
@@ -25,6 +26,9 @@ struct Column {
     std::string text;
   };
   std::optional<Oddity> oddity{};
+  Notation notation{};
+  bool is_unnamed = false;   // Whether the header is empty above it.
+  bool is_declared = false;  // Whether its type, in Python, says that its texts are categories.
 
   // Of a column of numbers or dates.
   void read(size_t first_row, std::span<double> numbers) const;
@@ -41,6 +45,7 @@ struct Table {
   bool has_names = false;  // Otherwise columns are named by their numbers, from 1.
   // For a text file, each row whose line does not follow the row before, with that line.
   std::vector<std::pair<size_t, size_t>> line_breaks{};
+  char separator = ',';
 
   // Such as "line 12".
   std::string place(size_t row) const;
