@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "ratoon/base/category_codes.h"
 #include "ratoon/data/schema.h"
 
 namespace ratoon {
@@ -17,21 +18,39 @@ void require(bool holds) {
 }
 
 Json input_json(const Input& input) {
-  if (input.kind == Input::kCategory) return {input.column, input.category};
+  if (input.categories.size() == 1) return {input.column, input.categories[0]};
+  if (input.kind == Input::kCategory) return {input.column, input.categories};
   if (input.kind == Input::kMissing) return Json::array({input.column});
-  return {input.column, input.scale, input.fallback, input.period};
+  Json json = {input.column, input.scale, input.fallback, input.period};
+  if (input.tail != 0) json.push_back(input.tail);
+  return json;
 }
 
 Input input_from(const Json& json, const Encoding& encoding) {
-  const Input input =
-      json.size() == 1 ? Input{Input::kMissing, json.at(0)}
-      : json.size() == 2
-          ? Input{.kind = Input::kCategory, .column = json.at(0), .category = json.at(1)}
-          : Input{Input::kLevel, json.at(0), json.at(1), json.at(2), json.at(3)};
+  Input input{json.size() == 1 ? Input::kMissing : Input::kCategory, json.at(0)};
+  if (json.size() == 2) {
+    (json[1].is_array() ? json[1] : Json::array({json[1]})).get_to(input.categories);
+    require(!input.categories.empty() && input.categories.size() <= kCategoriesPerByte);
+  } else if (json.size() > 2) {
+    input = {Input::kLevel, json.at(0), json.at(1), json.at(2), json.at(3)};
+    if (json.size() > 4) input.tail = json[4];
+  }
   require(input.column < encoding.kinds.size() && input.period >= 0 &&
           (input.kind == Input::kCategory) == (encoding.kinds[input.column] == ColumnKind::kText) &&
           (input.kind != Input::kLevel || input.scale < encoding.scales.size()));
   return input;
+}
+
+Json notation_json(size_t column, const Notation& notation) {
+  return {column,        notation.decimal, notation.groups,
+          notation.unit, notation.dates,   notation.last_year};
+}
+
+Notation notation_from(const Json& json) {
+  constexpr int kLatestYear = 32767;
+  const auto is_choice = [&](size_t i) { return json.at(i) >= 0 && json.at(i) <= 2; };
+  require(is_choice(1) && is_choice(4) && json.at(5) >= 0 && json.at(5) <= kLatestYear);
+  return {json[1], json[2], json[3], json[4], json[5]};
 }
 
 }  // namespace
@@ -49,8 +68,16 @@ void to_json(Json& json, const Encoding& encoding) {
   if (encoding.target_column) json["target"] = *encoding.target_column;
   for (const Scale& scale : encoding.scales) {
     json["scales"].push_back({{"cuts", scale.cuts}, {"doubles", scale.needs_doubles}});
+    if (const auto& range = scale.range)
+      json["scales"].back()["range"] = {range->lowest, range->highest, range->tiny};
   }
   for (const Input& input : encoding.inputs) json["inputs"].push_back(input_json(input));
+  if (!encoding.remembers()) return;
+  json["separator"] = std::string(1, encoding.separator);
+  json["rare"] = encoding.rare_shares;
+  json["notations"] = Json::array();
+  for (const auto& [column, notation] : encoding.notations)
+    json["notations"].push_back(notation_json(column, notation));
 }
 
 void from_json(const Json& json, Encoding& encoding) {
@@ -66,18 +93,29 @@ void from_json(const Json& json, Encoding& encoding) {
   require((encoding.names.empty() || encoding.names.size() == encoding.kinds.size()) &&
           encoding.target_column < encoding.kinds.size());
   for (const Json& entry : json.at("scales")) {
-    const Scale& scale = encoding.scales.emplace_back(entry.at("cuts"), entry.at("doubles"));
+    Scale& scale = encoding.scales.emplace_back(entry.at("cuts"), entry.at("doubles"));
+    if (const auto range = entry.find("range"); range != entry.end())
+      scale.range = {range->at(0), range->at(1), range->at(2)};
     require(!scale.cuts.empty() && scale.cuts.size() < 256 && std::ranges::is_sorted(scale.cuts) &&
             std::ranges::all_of(scale.cuts, [](double cut) { return std::isfinite(cut); }));
   }
   for (const Json& entry : json.at("inputs"))
     encoding.inputs.push_back(input_from(entry, encoding));
+  if (!json.contains("separator")) return;
+  const std::string separator = json["separator"];
+  require(separator.size() == 1 && std::string_view(",;\t| ").find(separator) < std::string::npos);
+  encoding.separator = separator[0];
+  json.at("rare").get_to(encoding.rare_shares);
+  for (const Json& entry : json.at("notations"))
+    encoding.notations[entry.at(0)] = notation_from(entry);
 }
 
 void to_json(Json& json, const Schema& schema) {
   json = {{"shape", schema.shape}, {"classes", schema.classes}, {"resizes", schema.resizes}};
   if (!schema.encoding.empty()) json["encoding"] = schema.encoding;
   if (schema.is_regression()) json["units"] = {schema.units.centre, schema.units.spread};
+  if (schema.peaks) json["peaks"] = {schema.peaks->least, schema.peaks->most};
+  if (!schema.label_type.empty()) json["label_type"] = schema.label_type;
 }
 
 void from_json(const Json& json, Schema& schema) {
@@ -86,6 +124,8 @@ void from_json(const Json& json, Schema& schema) {
   json.at("resizes").get_to(schema.resizes);
   if (json.contains("encoding")) json["encoding"].get_to(schema.encoding);
   if (schema.is_regression()) schema.units = {json.at("units").at(0), json.at("units").at(1)};
+  if (json.contains("peaks")) schema.peaks = {json["peaks"].at(0), json["peaks"].at(1)};
+  schema.label_type = json.value("label_type", "");
   double width = 1;  // Cannot wrap around, whatever the file claims.
   for (const size_t extent : schema.shape) width *= static_cast<double>(extent);
   require(!schema.shape.empty() && width >= 1 && width <= kMaxExampleBytes &&

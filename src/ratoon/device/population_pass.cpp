@@ -34,8 +34,9 @@ PopulationPass::PopulationPass(Device& device, const Network& network, const Inp
       partial_sums_(device, members * kParts),
       means_(device, members),
       one_sheet_(device, sheet(std::ranges::max(network.layers(), {}, &Layer::outputs))) {
-  Bytes helping;
+  Bytes helping, room;
   for (size_t done = 0; const uint8_t* example : examples) {
+    example = coding.unpacked(example, room);
     helping.insert(helping.end(), example, example + width_);
     if (++done < examples.size() && helping.size() < kUploadBytes) continue;
     data_.upload(helping, done * width_ - helping.size());

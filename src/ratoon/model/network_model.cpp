@@ -162,7 +162,7 @@ void NetworkModel::store(Archive& archive) const {
 
 NetworkModel NetworkModel::restore(const Archive& archive, const Schema& schema) {
   std::vector<size_t> hidden;
-  const size_t width = schema.width();
+  const size_t width = schema.unpacked().width();
   const Bytes zeros = archive.array<uint8_t>("input_zeros");
   const std::vector<float> scale = archive.array<float>("input_scale");
   if (!parse_hidden(archive.text("hidden"), hidden) || zeros.size() != width || scale.size() != 1 ||
@@ -171,7 +171,7 @@ NetworkModel NetworkModel::restore(const Archive& archive, const Schema& schema)
   }
   NetworkModel model{Network(width, hidden, schema.outputs(),
                              named<Activation>(archive, "activation", kActivationNames)),
-                     {zeros, scale[0]},
+                     {zeros, scale[0], schema.encoding.category_counts()},
                      named<WeightType>(archive, "weight_type", kWeightTypeNames),
                      {}};
   Buffer<float>& weights = model.weights;

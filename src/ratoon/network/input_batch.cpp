@@ -129,15 +129,18 @@ InputBatch::InputBatch(const InputCoding& coding, size_t examples)
 void InputBatch::load(size_t block, std::span<const uint8_t* const> inputs) {
   const size_t first = block * kBlockExamples, end = first + examples_in(block);
   const size_t tiles = stride_ / kTileRows, width = coding_.zeros.size();
+  const size_t fetched = std::min<size_t>(coding_.example_bytes(), 2048);
+  Bytes room;
   for (size_t i = first; i < end; ++i) {
     // Examples lie all over memory, so the processor cannot guess the next ones.
-    for (size_t at = 0; i + 2 < end && at < std::min<size_t>(width, 2048); at += 64) {
+    for (size_t at = 0; i + 2 < end && at < fetched; at += 64) {
       __builtin_prefetch(inputs[i + 2] + at);
     }
     uint32_t* uses = &uses_[i / kWordBits * tiles];
     if (i % kWordBits == 0) std::fill_n(uses, tiles, 0);
     HWY_DYNAMIC_DISPATCH(encode_example)
-    (coding_, inputs[i], &values_[i * stride_], 1U << (i % kWordBits), uses);
+    (coding_, coding_.unpacked(inputs[i], room), &values_[i * stride_], 1U << (i % kWordBits),
+     uses);
     if ((i + 1) % kTileRows != 0 && i + 1 < end) continue;
     const size_t tile = i / kTileRows;
     HWY_DYNAMIC_DISPATCH(list_inputs)

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "ratoon/base/category_codes.h"
+
 namespace ratoon {
 namespace {
 
@@ -14,6 +16,13 @@ auto sample_of(std::span<const uint8_t* const> inputs, size_t width) {
 }
 
 }  // namespace
+
+const uint8_t* InputCoding::unpacked(const uint8_t* example, Bytes& room) const {
+  if (category_counts.empty()) return example;
+  room.resize(zeros.size());
+  unpack_codes(category_counts, example, room.data());
+  return room.data();
+}
 
 InputCoding InputCoding::plain(size_t width) { return {Bytes(width), 1.0F / 255}; }
 

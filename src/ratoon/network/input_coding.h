@@ -8,6 +8,15 @@ namespace ratoon {
 struct InputCoding {
   Bytes zeros;
   float scale = 1;
+  // If set, an example's bytes are first unpacked by `unpack_codes`, and the zeros are for the
+  // result.
+  Bytes category_counts{};
+
+  size_t example_bytes() const {
+    return (category_counts.empty() ? zeros : category_counts).size();
+  }
+  // The bytes that the zeros are for, which may be put in `room`.
+  const uint8_t* unpacked(const uint8_t* example, Bytes& room) const;
 
   // Bytes over 255.
   static InputCoding plain(size_t width);

@@ -163,11 +163,12 @@ Json evolved_view(const ProgramModel& model, const Schema& schema, const Example
 Json evolved_view(const NetworkModel& model, const Schema& schema, const Examples& /*examples*/) {
   const Layer& first = model.network.layers().front();
   Json view = {{"weights", model.weights.size()}, {"units", first.outputs}};
+  const Schema unpacked = schema.unpacked();
   for (size_t unit = 0; unit < std::min(first.outputs, kMostPictures); ++unit) {
     std::vector<double> weights(first.inputs);
     for (size_t i = 0; i < weights.size(); ++i)
       weights[i] = model.weights[i * first.outputs + unit];
-    view["first_layer"].push_back(input_view(weights, schema, true));
+    view["first_layer"].push_back(input_view(weights, unpacked, true));
   }
   return view;
 }

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <unordered_map>
 
+#include "ratoon/base/category_codes.h"
 #include "ratoon/base/memory.h"
 #include "ratoon/base/text.h"
+#include "ratoon/data/encode/categories.h"
 #include "ratoon/data/table/cell_text.h"
 #include "ratoon/data/table/column_kinds.h"
+#include "ratoon/data/table/dates.h"
 
 namespace ratoon {
 namespace {
@@ -47,42 +49,29 @@ uint8_t byte_of(const Input& input, const std::vector<Ladder>& ladders, double n
 struct Feed {
   Column column;
   std::vector<size_t> inputs;
-  // For each text: the input of its category, or for numbers the byte of each input.
-  std::vector<std::optional<size_t>> categories{};
+  // For each text: its category's input and byte, or for numbers the byte of each input.
+  std::vector<std::optional<std::pair<size_t, uint8_t>>> categories{};
   std::vector<Bytes> bytes{};
 };
 
-// A text that is no category as it stands may be one in other letter case, or another way to
-// write its number.
 void match_categories(const Encoding& encoding, Feed& feed) {
-  const auto loosely = [](const std::string& text) {
-    const std::optional<double> number = parse_number(text, Decimal::kPoint);
-    return number ? fmt::to_string(*number) : ascii_lower(text);
-  };
-  std::unordered_map<std::string, size_t> exact, loose;
+  std::vector<std::pair<size_t, uint8_t>> codes;
   for (const size_t input : feed.inputs) {
-    exact.emplace(encoding.inputs[input].category, input);
-    loose.emplace(loosely(encoding.inputs[input].category), input);
+    const size_t count = encoding.inputs[input].categories.size();
+    for (size_t i = 0; i < count; ++i) codes.emplace_back(input, category_code(i, count));
   }
+  const CategoryFinder finder(encoding, feed.inputs);
   for (const std::string& text : feed.column.texts) {
-    std::optional<size_t>& input = feed.categories.emplace_back();
-    if (const auto found = exact.find(means_missing(text, encoding.missing_words) ? "" : text);
-        found != exact.end()) {
-      input = found->second;
-    } else if (const auto alike = loose.find(loosely(text)); alike != loose.end()) {
-      input = alike->second;
-    }
+    const std::optional<size_t> index = finder.find(text);
+    feed.categories.push_back(index ? std::optional(codes[*index]) : std::nullopt);
   }
 }
 
 std::vector<Feed> plan_feeds(const Encoding& encoding, const std::vector<Ladder>& ladders,
                              const Table& table) {
   const std::vector<std::optional<size_t>> places = encoding.locate(table);
-  std::map<size_t, std::vector<size_t>> inputs_of;
-  for (size_t i = 0; i < encoding.inputs.size(); ++i)
-    inputs_of[encoding.inputs[i].column].push_back(i);
   std::vector<Feed> feeds;
-  for (const auto& [index, inputs] : inputs_of) {
+  for (const auto& [index, inputs] : encoding.inputs_by_column()) {
     const Column& column = table.columns[*places[index]];
     if (encoding.kinds[index] == ColumnKind::kText) {
       match_categories(encoding, feeds.emplace_back(column.as_text(table.rows), inputs));
@@ -99,17 +88,12 @@ std::vector<Feed> plan_feeds(const Encoding& encoding, const std::vector<Ladder>
   return feeds;
 }
 
-std::vector<std::optional<size_t>> locate_by_place(const Encoding& encoding, size_t given) {
+// None has a place unless there are as many columns as in training, with or without the target.
+std::vector<std::optional<size_t>> places_by_order(const Encoding& encoding, size_t given) {
   const size_t all = encoding.kinds.size();
   const bool lacks_target = encoding.target_column && given + 1 == all;
-  if (given != all && !lacks_target) {
-    throw InputError(
-        "it has {} columns, but the model was trained on {}{}; without names on both "
-        "sides, columns are matched by their order",
-        given, all, encoding.target_column ? ", of which the target may be left out" : "");
-  }
   std::vector<std::optional<size_t>> places(all);
-  for (size_t i = 0, next = 0; i < all; ++i) {
+  for (size_t i = 0, next = 0; i < all && (given == all || lacks_target); ++i) {
     if (!lacks_target || i != encoding.target_column) places[i] = next++;
   }
   return places;
@@ -127,15 +111,23 @@ double phase_of(double days, double period) {
   return cycles - std::floor(cycles);
 }
 
+Notation Encoding::notation(size_t column) const {
+  if (!remembers()) return {.last_year = kPosixLastYear};
+  const auto found = notations.find(column);
+  return found != notations.end() ? found->second : Notation{Decimal::kPoint};
+}
+
 std::string Encoding::name(size_t column) const {
   return names.empty() ? fmt::format("column {}", column + 1) : names[column];
 }
 
 std::string Encoding::name(const Input& input) const {
   std::string column = name(input.column);
-  if (input.kind == Input::kCategory && !input.category.empty())
-    return column + " = " + input.category;
+  if (input.categories.size() > 1) return column + ", code from " + input.categories[0];
+  if (input.kind == Input::kCategory && !input.categories[0].empty())
+    return column + " = " + input.categories[0];
   if (input.kind != Input::kLevel) return column + " is missing";
+  if (input.tail != 0) return column + (input.tail > 0 ? ", high tail" : ", low tail");
   if (input.period == 0) return column;
   return fmt::format("{}, time of {}", column,
                      input.period == 1   ? "day"
@@ -151,8 +143,39 @@ std::vector<size_t> Encoding::used_columns() const {
   return columns;
 }
 
-std::vector<std::optional<size_t>> Encoding::locate(const Table& table) const {
-  if (names.empty() || !table.has_names) return locate_by_place(*this, table.columns.size());
+std::map<size_t, std::vector<size_t>> Encoding::inputs_by_column() const {
+  std::map<size_t, std::vector<size_t>> indices;
+  for (size_t i = 0; i < inputs.size(); ++i) indices[inputs[i].column].push_back(i);
+  return indices;
+}
+
+bool Encoding::is_truth(const Input& input) const {
+  if (input.kind != Input::kLevel || input.tail != 0 || kinds[input.column] != ColumnKind::kNumber)
+    return false;
+  const std::vector<double>& cuts = scales[input.scale].cuts;
+  return cuts.size() == 1 && cuts[0] == 0.5;
+}
+
+Bytes Encoding::category_counts() const {
+  Bytes counts;
+  for (const Input& input : inputs) counts.push_back(std::max<size_t>(input.categories.size(), 1));
+  return std::ranges::any_of(counts, [](uint8_t count) { return count > 1; }) ? counts : Bytes();
+}
+
+Encoding Encoding::unpacked() const {
+  Encoding result = *this;
+  result.inputs.clear();
+  for (const Input& input : inputs) {
+    if (input.kind != Input::kCategory) result.inputs.push_back(input);
+    for (const std::string& category : input.categories)
+      result.inputs.push_back(
+          {.kind = input.kind, .column = input.column, .categories = {category}});
+  }
+  return result;
+}
+
+std::vector<std::optional<size_t>> Encoding::places_in(const Table& table) const {
+  if (names.empty() || !table.has_names) return places_by_order(*this, table.columns.size());
   std::unordered_map<std::string, size_t> exact, loose;
   for (size_t i = 0; i < table.columns.size(); ++i) exact.emplace(table.columns[i].name, i);
   std::vector<std::optional<size_t>> places(names.size());
@@ -166,9 +189,21 @@ std::vector<std::optional<size_t>> Encoding::locate(const Table& table) const {
     if (places[i]) continue;
     if (const auto found = loose.extract(name_key(names[i]))) places[i] = found.mapped();
   }
+  return places;
+}
+
+std::vector<std::optional<size_t>> Encoding::locate(const Table& table) const {
+  std::vector<std::optional<size_t>> places = places_in(table);
   std::vector<std::string> missing;
   for (const size_t column : used_columns()) {
-    if (!places[column]) missing.push_back(names[column]);
+    if (!places[column]) missing.push_back(name(column));
+  }
+  if (!missing.empty() && (names.empty() || !table.has_names)) {
+    throw InputError(
+        "it has {} columns, but the model was trained on {}{}; without names on both "
+        "sides, columns are matched by their order",
+        table.columns.size(), kinds.size(),
+        target_column ? ", of which the target may be left out" : "");
   }
   if (!missing.empty())
     throw InputError("it lacks columns that the model needs: {}", list_text(missing));
@@ -206,8 +241,8 @@ Buffer<uint8_t> Encoding::apply(const Table& table, Workers& workers) const {
         for (const Feed& feed : feeds) {
           feed.column.cells.read(first, cells);
           for (size_t row = 0; row < cells.size() && !feed.categories.empty(); ++row) {
-            if (const auto input = feed.categories[static_cast<size_t>(cells[row])])
-              out[row * width + *input] = 255;
+            if (const auto& code = feed.categories[static_cast<size_t>(cells[row])])
+              out[row * width + code->first] = code->second;
           }
           for (size_t i = 0; i < feed.inputs.size() && feed.categories.empty(); ++i) {
             const size_t input = feed.inputs[i];

@@ -2,6 +2,7 @@
 
 // How the cells of a row become the bytes that a model takes.
 
+#include <map>
 #include <nlohmann/json_fwd.hpp>
 
 #include "ratoon/base/parallel.h"
@@ -9,12 +10,19 @@
 
 namespace ratoon {
 
+// Where the training rows' numbers lay.
+struct NumberRange {
+  double lowest, highest;
+  double tiny;  // Hardly any but 0 was as small in size as this, nor near it.
+};
+
 // Numbers to bytes. The cuts part them into up to 256 bins, which are spread evenly from 0 to 255.
 struct Scale {
   std::vector<double> cuts;  // Rising. A number that equals a cut is below it.
   // Numbers are first rounded to 32-bit floats, which small processors handle well, unless that
   // would lose bins.
   bool needs_doubles = false;
+  std::optional<NumberRange> range{};
 
   uint8_t level_of_bin(size_t bin) const { return (255 * bin + cuts.size() / 2) / cuts.size(); }
   // Of a number that is not NaN.
@@ -26,15 +34,16 @@ struct Input {
   enum Kind {
     kLevel,     // The number on a scale.
     kMissing,   // 255 if the number is missing, and otherwise 0.
-    kCategory,  // 255 if the text is this category, and otherwise 0.
+    kCategory,  // The `category_code` of the text among these categories, or 0.
   };
 
   Kind kind;
   size_t column;  // In the training data.
   size_t scale = 0;
-  uint8_t fallback = 0;    // The level of a missing number.
-  double period = 0;       // If set, the number is a date's phase in a cycle of this many days.
-  std::string category{};  // Empty for a missing text.
+  uint8_t fallback = 0;  // The level of a missing number.
+  double period = 0;     // If set, the number is a date's phase in a cycle of this many days.
+  int tail = 0;          // 1 or -1 if the scale tells only how extremely high or low the number is.
+  std::vector<std::string> categories{};  // An empty one is a missing text.
 };
 
 inline constexpr double kDaysPerYear = 365.2425;
@@ -52,15 +61,33 @@ struct Encoding {
   std::vector<Scale> scales;
   std::vector<Input> inputs;  // Empty for a model that takes bytes as they are.
 
+  // Models of format 1 have none of these.
+  char separator = 0;
+  std::map<size_t, Notation> notations;  // By column, but for plain numbers with a point.
+  std::map<size_t, double> rare_shares;  // By column, the share of texts that were no category.
+
+  bool remembers() const { return separator != 0; }
+  Notation notation(size_t column) const;
   bool empty() const { return inputs.empty(); }
   std::string name(size_t column) const;
   // Such as "age", or "sex = male".
   std::string name(const Input& input) const;
   // In rising order.
   std::vector<size_t> used_columns() const;
+  // The indices of each used column's inputs.
+  std::map<size_t, std::vector<size_t>> inputs_by_column() const;
+  // Whether its numbers were only 0 and 1, so that no and yes can stand for them.
+  bool is_truth(const Input& input) const;
+
+  // For each input, how many bytes it takes if every category has its own. Empty if all take one.
+  Bytes category_counts() const;
+  // The encoding that gives those bytes, which networks take.
+  Encoding unpacked() const;
 
   // For each training column, its place in another table, if it is there. Columns are matched by
-  // name if both have names. Throws InputError, naming them, if used ones are missing.
+  // name if both have names.
+  std::vector<std::optional<size_t>> places_in(const Table& table) const;
+  // The same, but throws InputError, naming them, if used ones are missing.
   std::vector<std::optional<size_t>> locate(const Table& table) const;
   // A row of bytes for each row. Throws InputError for a cell that is not of its column's kind.
   Buffer<uint8_t> apply(const Table& table, Workers& workers) const;

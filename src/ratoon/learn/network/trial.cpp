@@ -21,10 +21,22 @@ const NetworkModel* starting_network(const Task& task, const Network& wanted) {
   return start;
 }
 
-InputCoding coding_for(const Examples& examples, Inputs inputs) {
-  if (inputs == Inputs::kPlain) return InputCoding::plain(examples.width);
-  return (inputs == Inputs::kStandard ? InputCoding::standard : InputCoding::centred)(
-      examples.inputs, examples.width);
+InputCoding coding_for(const Task& task, size_t width, Inputs kind) {
+  // Codes of categories are unpacked for only so many bytes of examples.
+  constexpr size_t kMostUnpackedBytes = size_t{1} << 24;
+  InputCoding plain = InputCoding::plain(width);
+  plain.category_counts = task.schema.encoding.category_counts();
+  if (kind == Inputs::kPlain) return plain;
+  std::span<const uint8_t* const> inputs = task.training.inputs;
+  std::vector<Bytes> rooms(
+      plain.category_counts.empty() ? 0 : std::min(inputs.size(), 1 + kMostUnpackedBytes / width));
+  std::vector<const uint8_t*> unpacked(rooms.size());
+  for (size_t i = 0; i < rooms.size(); ++i) unpacked[i] = plain.unpacked(inputs[i], rooms[i]);
+  if (!rooms.empty()) inputs = unpacked;
+  InputCoding coding =
+      (kind == Inputs::kStandard ? InputCoding::standard : InputCoding::centred)(inputs, width);
+  coding.category_counts = std::move(plain.category_counts);
+  return coding;
 }
 
 }  // namespace
@@ -40,9 +52,10 @@ Buffer<int32_t> kernel_labels(const Examples& examples, TargetUnits units) {
 Trial::Trial(const Task& task, NetworkOptions settled_options, Workers& threads)
     : options(std::move(settled_options)),
       seed(task.seed),
-      network(task.training.width, options.hidden, task.schema.outputs(), options.activation),
+      network(task.schema.unpacked().width(), options.hidden, task.schema.outputs(),
+              options.activation),
       coding(task.start ? starting_network(task, network)->coding
-                        : coding_for(task.training, options.inputs)),
+                        : coding_for(task, network.layers().front().inputs, options.inputs)),
       workers(threads),
       training_(task.training),
       start_(starting_network(task, network)),
@@ -65,9 +78,9 @@ void Trial::require_room(double bytes) const {
   const size_t examples = std::min(*options.batch, training_.size());
   const double weights = sizeof(float) * static_cast<double>(network.weight_count());
   const double per_thread =
-      2 * Pass::memory(network) + InputBatch::memory(training_.width, kBlockExamples) + weights;
+      2 * Pass::memory(network) + InputBatch::memory(coding.zeros.size(), kBlockExamples) + weights;
   require_memory(bytes + kCopies * weights + workers.count() * per_thread +
-                     InputBatch::memory(training_.width, examples) +
+                     InputBatch::memory(coding.zeros.size(), examples) +
                      Gradient::memory(network, examples),
                  fmt::format("a population of {} with {} weights each, on batches of {},",
                              *options.population, network.weight_count(), examples));
