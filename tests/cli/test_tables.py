@@ -61,7 +61,7 @@ SAVED = {
     ),
     "CR": lambda rows: csv_text([HEADER, *rows], lineterminator="\r"),
     "spaces": lambda rows: csv_text([[f" {c}\xa0 " for c in row] for row in [HEADER, *rows]]),
-    "empty rows": lambda rows: csv_text([[], HEADER, *rows[:9], [], [""] * 7, *rows[9:], []]),
+    "empty rows": lambda rows: csv_text([[], HEADER, *rows[:9], [], *rows[9:], []]),
     "title": lambda rows: csv_text([["Survey; May"], ["By", "us"], [], HEADER, *rows]),
     "padded title": lambda rows: csv_text([["Survey"] + [""] * 6, HEADER, *rows]),
     "capitals": lambda rows: csv_text([[name.upper() for name in HEADER], *rows]),
@@ -94,7 +94,7 @@ def test_another_encoding_must_be_named(files, tmp_path):
 
 def test_columns_are_matched_by_name(files, tmp_path):
     _, test, model = files
-    rows = [[row[3], "extra", row[2].upper().replace("Ü", "ü"), row[1]] for row in TEST_ROWS]
+    rows = [[row[3], "extra", row[2].upper(), row[1]] for row in TEST_ROWS]
     other = write_table(tmp_path / "c", rows, ["seen_on", "Note", "COLOUR", "body mass"])
     assert predict(model, other) == predict(model, test)
     assert "lacks the target, 'Kind'" in refusal("eval", model, other)

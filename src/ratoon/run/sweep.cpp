@@ -16,11 +16,16 @@ class DataCache {
   Dataset load(const DataFiles& files, ReadOptions options, Workers& workers) {
     OptionTable table;
     options.declare(table);
-    const std::string key =
-        Json{files.examples.string(), files.labels.string(), files.part,
-             table.stored(),          options.column_names,  options.text_columns,
-             options.image_size,      options.image_channels}
-            .dump(-1, ' ', false, Json::error_handler_t::replace);
+    const std::string key = Json{files.examples.string(),
+                                 files.labels.string(),
+                                 files.part,
+                                 table.stored(),
+                                 options.column_names,
+                                 options.text_columns,
+                                 options.image_size,
+                                 options.image_channels,
+                                 options.trained ? Json(nlohmann::json(*options.trained)) : Json()}
+                                .dump(-1, ' ', false, Json::error_handler_t::replace);
     const std::lock_guard lock(mutex_);
     const auto found = data_.find(key);
     return found != data_.end() ? found->second : data_[key] = load_data(files, options, workers);

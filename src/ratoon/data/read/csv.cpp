@@ -1,10 +1,14 @@
 #include "ratoon/data/read/csv.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ratoon/base/text.h"
+#include "ratoon/data/encode/encoding.h"
+#include "ratoon/data/read/csv_header.h"
 #include "ratoon/data/read/csv_layout.h"
 #include "ratoon/data/read/csv_records.h"
+#include "ratoon/data/read/other_formats.h"
 #include "ratoon/data/table/column_builder.h"
 #include "ratoon/data/table/column_kinds.h"
 
@@ -56,7 +60,12 @@ class Window {
 class BodyReader {
  public:
   BodyReader(const CsvLayout& layout, const ReadOptions& options)
-      : layout_(layout), line_(layout.body_line) {
+      : layout_(layout),
+        options_(options),
+        line_(layout.body_line),
+        header_may_repeat_(layout.width > 1 &&
+                           !std::ranges::all_of(layout.header, is_number_or_date)) {
+    table_.separator = layout.separator;
     table_.has_names = !layout.header.empty();
     table_.columns.resize(layout.width);
     for (size_t i = 0; i < layout.header.size(); ++i) table_.columns[i].name = layout.header[i];
@@ -65,15 +74,27 @@ class BodyReader {
     for (const std::string& name : options.text_columns) {
       if (const std::optional<size_t> index = table_.find(name)) keeps_texts[*index] = true;
     }
+    std::vector<Decimal> marks(layout.width, Decimal::kPoint);
+    if (const Encoding* trained = options.trained.get()) {
+      for (size_t i = 0; const std::optional<size_t> place : trained->places_in(table_)) {
+        if (place && trained->kinds[i] == ColumnKind::kText) keeps_texts[*place] = true;
+        if (place && trained->notation(i).decimal == Decimal::kComma)
+          marks[*place] = Decimal::kComma;
+        // Bare numbers alone do not tell whether they are in the unit.
+        if (place && !trained->notation(i).unit.empty()) keeps_texts[*place] = true;
+        ++i;
+      }
+    }
     builders_.reserve(layout.width);
-    for (const bool keeps : keeps_texts) builders_.emplace_back(options, keeps, layout.width);
+    for (size_t i = 0; i < layout.width; ++i)
+      builders_.emplace_back(options, keeps_texts[i], marks[i], layout.width);
   }
 
   Table read(Window& window) {
     try {
       for (CsvSplitter splitter(layout_.separator); !window.text.empty() || !window.is_all;) {
         if (splitter.take(window.text, window.is_all)) {
-          add_row(splitter.cells());
+          add_record(splitter);
           line_ += splitter.lines();
         } else if (window.is_all || window.text.size() > kMaxRecordBytes) {
           throw InputError("a quote is never closed, or the row is over {} bytes", kMaxRecordBytes);
@@ -88,50 +109,70 @@ class BodyReader {
   }
 
  private:
-  void add_row(std::span<const std::string_view> cells) {
-    const auto is_empty = [](std::string_view cell) { return cell.empty(); };
-    // Files that were joined have their header more than once.
-    if (std::ranges::all_of(cells, is_empty) || std::ranges::equal(cells, layout_.header)) return;
+  static bool is_empty(std::string_view cell) { return cell.empty(); }
+
+  void add_record(const CsvSplitter& record) {
+    const std::vector<std::string_view>& cells = record.cells();
+    const bool has_text = !std::ranges::all_of(cells, is_empty);
+    if (!has_text && (!options_.keeps_empty_rows || (cells.size() == 1 && layout_.width > 1)))
+      return;
+    // In a single column, a blank line is an empty cell, but not at the end of the file.
+    if (record.is_blank_line()) return void(++blank_lines_);
+    if (header_may_repeat_ && std::ranges::equal(cells, layout_.header)) return;
+    for (; blank_lines_ > 0; --blank_lines_) add_empty_row(line_ - blank_lines_);
+    has_text ? add_row(cells, line_) : add_empty_row(line_);
+  }
+
+  void add_empty_row(size_t line) {
+    add_row(std::vector<std::string_view>(layout_.width, ""), line);
+  }
+
+  void add_row(std::span<const std::string_view> cells, size_t line) {
     if (cells.size() < layout_.width ||
         !std::ranges::all_of(cells.subspan(layout_.width), is_empty)) {
       throw InputError("the row has {} cell{}, but the table has {} columns", cells.size(),
                        cells.size() > 1 ? "s" : "", layout_.width);
     }
     if (table_.rows == kMaxExamples) throw InputError("over {} rows, the limit", kMaxExamples);
-    if (line_ != expected_line_) table_.line_breaks.emplace_back(table_.rows, line_);
-    expected_line_ = line_ + 1;
+    if (line != expected_line_) table_.line_breaks.emplace_back(table_.rows, line);
+    expected_line_ = line + 1;
     for (size_t i = 0; i < builders_.size(); ++i) builders_[i].add(cells[i]);
     ++table_.rows;
+  }
+
+  // Whether the model needs a column in that place, though a few rows leave it empty.
+  bool is_expected(size_t column) const {
+    constexpr size_t kFewRows = 8;
+    if (!options_.trained) return false;
+    const size_t all = options_.trained->kinds.size();
+    return column + 1 < all ||
+           (column + 1 == all && (table_.rows < kFewRows || !options_.trained->target_column));
   }
 
   Table finish() {
     if (table_.rows == 0) throw InputError("it has a header, but no rows");
     for (size_t i = 0; i < builders_.size(); ++i) {
-      const std::string name = table_.columns[i].name;
-      (table_.columns[i] = builders_[i].finish()).name = name;
+      const Column named = std::exchange(table_.columns[i], builders_[i].finish());
+      table_.columns[i].name = named.name;
+      table_.columns[i].is_unnamed = named.is_unnamed;
     }
     // A separator at the end of each line makes no column.
     for (size_t last = builders_.size() - 1; last > 0; --last) {
       const bool is_named = table_.has_names && !layout_.header[last].empty();
-      if (is_named || table_.columns[last].texts != std::vector{std::string()}) break;
+      if (is_named || is_expected(last) || table_.columns[last].texts != std::vector{std::string()})
+        break;
       table_.columns.pop_back();
     }
     return std::move(table_);
   }
 
   const CsvLayout& layout_;
+  const ReadOptions& options_;
   Table table_;
   std::vector<ColumnBuilder> builders_;
-  size_t line_, expected_line_ = 0;
+  size_t line_, expected_line_ = 0, blank_lines_ = 0;
+  bool header_may_repeat_;  // Files that were joined have it more than once. Numbers may be a row.
 };
-
-void check_is_text(std::string_view opening) {
-  if (opening.starts_with("\xFF\xFE") || opening.starts_with("\xFE\xFF") ||
-      opening.substr(0, 4096).find('\0') != std::string_view::npos) {
-    throw InputError(
-        "it is not UTF-8 text, IDX, NPY, NPZ, PNG or JPEG; for UTF-16 text, add --encoding utf-16");
-  }
-}
 
 // Semicolons go with decimal commas and tabs with either mark, but a file with no commas has none.
 Decimal usual_mark(const Table& table, char separator) {
@@ -150,7 +191,7 @@ Decimal usual_mark(const Table& table, char separator) {
 
 Dataset read_csv(const Reader& read, const ReadOptions& options) {
   Window window(read, options.encoding);
-  check_is_text(window.text);
+  require_text_table(window.text);
   const CsvLayout layout = find_layout(window.text, window.is_all, options);
   if (layout.width > kMaxColumns) throw InputError("over {} columns, the limit", kMaxColumns);
   if (!std::ranges::all_of(layout.header, is_utf8)) {
@@ -160,6 +201,12 @@ Dataset read_csv(const Reader& read, const ReadOptions& options) {
   Dataset data;
   data.table = BodyReader(layout, options).read(window);
   settle_kinds(data.table, options, usual_mark(data.table, layout.separator));
+  if (layout.is_guessed && !data.table.has_names && !options.trained) check_first_row(data.table);
+  if (layout.is_guessed && data.table.has_names &&
+      (options.trained || std::ranges::any_of(layout.header, is_number_or_date))) {
+    data.notes.push_back(
+        fmt::format("took line {} for a header; --header no makes it a row", layout.body_line - 1));
+  }
   if (layout.title_lines > 0) {
     data.notes.push_back(fmt::format("skipped {} line{} above the table", layout.title_lines,
                                      layout.title_lines > 1 ? "s" : ""));

@@ -28,6 +28,7 @@ const char* CsvSplitter::take_quoted(const char* at, const char* end) {
   const std::string_view inside(at + 1, close);
   lines_ += std::ranges::count(inside, '\n');
   cells_.push_back(inside);
+  has_quotes_ = true;
   if (!has_escapes) return after;
   std::string& text = unescaped_.emplace_back();
   for (size_t i = 0; i < inside.size(); i += inside[i] == '"' ? 2 : 1) text += inside[i];
@@ -39,6 +40,7 @@ bool CsvSplitter::take(std::string_view& text, bool is_all) {
   cells_.clear();
   unescaped_.clear();
   lines_ = 1;
+  has_quotes_ = false;
   const char *at = text.data(), *const end = at + text.size();
   for (;; ++at) {
     while (is_blank(*at)) ++at;
@@ -46,7 +48,9 @@ bool CsvSplitter::take(std::string_view& text, bool is_all) {
     if (at == nullptr) return false;
     if (*at != separator_) break;
   }
-  if (end - at < 2 && !is_all) return false;
+  if (end - at < 3 && !is_all) return false;
+  // Python's csv module doubles the carriage return on Windows.
+  if (end - at >= 3 && std::string_view(at, 3) == "\r\r\n") ++at;
   if (at[0] == '\r' && at[1] == '\n') ++at;
   text = {std::min(at + 1, end), end};
   return true;

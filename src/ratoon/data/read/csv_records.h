@@ -20,6 +20,8 @@ class CsvSplitter {
   // Of the last record. They point into the text, or into this object.
   const std::vector<std::string_view>& cells() const { return cells_; }
   size_t lines() const { return lines_; }
+  // Whether it has neither a separator nor quotes, nor anything else.
+  bool is_blank_line() const { return cells_.size() == 1 && cells_[0].empty() && !has_quotes_; }
 
  private:
   bool is_blank(char c) const { return c == ' ' || (c == '\t' && separator_ != '\t'); }
@@ -32,6 +34,7 @@ class CsvSplitter {
   std::vector<std::string_view> cells_;
   std::deque<std::string> unescaped_;
   size_t lines_ = 0;
+  bool has_quotes_ = false;
 };
 
 }  // namespace ratoon

@@ -85,6 +85,8 @@ Dataset read_npz(const Path& path, Part part) {
   };
   const std::string* examples =
       file.names().size() == 1 ? file.names().data() : find({"x", "images", "data", "arr0"});
+  if (std::ranges::any_of(file.names(), [](auto& name) { return name.starts_with("xl/"); }))
+    throw InputError("it is an Excel file, which Ratoon does not read; save it as CSV");
   if (examples == nullptr) {
     throw InputError("its arrays are {}, but examples must be named x_{} or x",
                      list_text(file.names()), halves.front());
@@ -116,6 +118,7 @@ std::pair<Column, size_t> read_labels(const Path& path, size_t examples, ReadOpt
   }
   // A list of words does not show whether its first is a header, but its length does.
   options.header = Header::kNo;
+  options.trained.reset();
   Table table = read_csv(file.reader(), options).table;
   if (table.rows == examples + 1) {
     options.header = Header::kYes;
@@ -133,8 +136,11 @@ DataFiles locate_data(const Path& data, const Path& labels, Part part) {
 }
 
 Dataset load_data(const DataFiles& files, const ReadOptions& options, Workers& workers) {
+  ReadOptions for_examples = options;
+  if (!files.labels.empty()) for_examples.keeps_empty_rows = true;
   Dataset data =
-      naming_faults(files.examples, [&] { return read_examples(files, options, workers); });
+      naming_faults(files.examples, [&] { return read_examples(files, for_examples, workers); });
+  data.allows_drift = options.allows_drift;
   data.name = files.examples;
   data.missing_words = options.missing;
   if (!files.labels.empty()) {
