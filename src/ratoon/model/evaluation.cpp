@@ -34,8 +34,9 @@ Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers
       classes == 2 || objective.metric == Metric::kAuc || objective.metric == Metric::kRecall;
   const Answers answers =
       model.answer(known.inputs, ranks || classes == 0 ? Scores::kInclude : Scores::kOmit, workers);
-  Evaluation result{known.size(),       {}, model.schema.classes, Confusion(0), examples.unknown,
-                    examples.unlabelled};
+  Evaluation result{
+      known.size(),  {}, model.schema.classes, Confusion(0), examples.unknown, examples.unlabelled,
+      examples.notes};
   if (model.schema.is_regression()) {
     result.metrics = regression_metrics(model.values(answers), known.targets);
     return result;
@@ -78,6 +79,7 @@ void to_json(nlohmann::ordered_json& json, const Evaluation& evaluation) {
   json["examples"] = evaluation.examples;
   for (const auto& [name, value] : evaluation.metrics) json[name] = value;
   json["unlabelled"] = evaluation.unlabelled;
+  if (!evaluation.notes.empty()) json["notes"] = evaluation.notes;
   const Confusion& confusion = evaluation.confusion;
   if (evaluation.classes.empty()) return;
   for (size_t i = 0; i < confusion.class_count(); ++i) {

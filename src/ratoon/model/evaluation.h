@@ -16,6 +16,7 @@ struct Evaluation {
   // These examples are not scored: labels that the model has never seen, and missing ones.
   std::map<std::string, size_t> unknown_labels;
   size_t unlabelled;
+  std::vector<std::string> notes{};  // On how the data was taken.
 };
 
 Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers& workers);
