@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "command.h"
+#include "ratoon/base/text.h"
 #include "ratoon/data/table/table.h"
 
 namespace ratoon {
@@ -47,8 +48,8 @@ std::string details_text(const Json& evaluation) {
   std::vector<std::string> labels;
   size_t cell = 1;
   for (const Json& entry : evaluation["classes"]) {
-    cell = std::max(
-        {cell, labels.emplace_back(entry["label"]).size(), entry["examples"].dump().size()});
+    cell = std::max({cell, labels.emplace_back(printable(entry["label"].get<std::string>())).size(),
+                     entry["examples"].dump().size()});
   }
   const size_t margin = std::max(cell, std::string_view("class").size());
   text += fmt::format("\n{:>{}}  examples  precision   recall       f1\n", "class", margin);
@@ -76,7 +77,12 @@ std::string exactness_text(const Json& exactness) {
                      failures > lines.size() ? " and more" : "");
 }
 
+void print_notes(const std::vector<std::string>& notes, const std::string& data_name) {
+  for (const std::string& note : notes) say("ratoon: {}: {}\n", data_name, note);
+}
+
 void warn_of_unscored(const Json& evaluation, const std::string& data_name) {
+  print_notes(evaluation.value("notes", std::vector<std::string>()), data_name);
   if (const size_t count = evaluation["unlabelled"]; count > 0) {
     say("ratoon: {}: {} examples are not scored, as their target is missing\n", data_name, count);
   }

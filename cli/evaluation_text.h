@@ -18,4 +18,6 @@ std::string exactness_text(const Json& exactness);
 // Says on standard error which examples were left out of the score, if any.
 void warn_of_unscored(const Json& evaluation, const std::string& data_name);
 
+void print_notes(const std::vector<std::string>& notes, const std::string& data_name);
+
 }  // namespace ratoon

@@ -1,7 +1,10 @@
 // eval and predict.
 
+#include <unistd.h>
+
 #include "command.h"
 #include "evaluation_text.h"
+#include "ratoon/base/text.h"
 #include "ratoon/data/read/csv.h"
 #include "ratoon/model/evaluation.h"
 #include "ratoon/run/job.h"
@@ -15,6 +18,18 @@ std::string data_help() {
                          "a file of cases.");
 }
 
+// JSON escapes only some control characters, unless it escapes all that is not ASCII.
+std::string printable_json(const Json& json) {
+  const std::string text = json.dump();
+  return printable(text) == text ? text : json.dump(-1, ' ', true);
+}
+
+// A file gets the text as it is, and a terminal no control characters.
+std::string output_cell(std::string_view text, bool verbatim) {
+  static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
+  return csv_cell(is_terminal ? printable(text) : text, verbatim);
+}
+
 // A column for each output. Strings are as they are, and lists are JSON.
 std::string answers_csv(const Signature& signature, const std::vector<Function::Answer>& answers,
                         bool verbatim) {
@@ -24,10 +39,10 @@ std::string answers_csv(const Signature& signature, const std::vector<Function::
     for (size_t i = 0; i < signature.outputs.size(); ++i) {
       const nlohmann::json value = decode_value(answer.outputs[i], signature.outputs[i]);
       csv += i == 0 ? '\n' : ',';
-      csv += csv_cell(value.is_string()
-                          ? value.get<std::string>()
-                          : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-                      verbatim);
+      csv += output_cell(value.is_string()
+                             ? value.get<std::string>()
+                             : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                         verbatim);
     }
   }
   return csv + '\n';
@@ -60,8 +75,10 @@ class Eval final : public Command {
     const Dataset data =
         source_.load_for(model.schema, locate_data(data_, source_.labels, Part::kTest), workers);
     const Json evaluation = evaluate_on(model, data, match(model.schema, data, workers), workers);
+    print_notes(data.notes, data.name);
     warn_of_unscored(evaluation, data.name);
-    print(json_ ? evaluation.dump() + '\n' : summary_text(evaluation) + details_text(evaluation));
+    print(json_ ? printable_json(evaluation) + '\n'
+                : summary_text(evaluation) + details_text(evaluation));
   }
 
   Path model_, data_;
@@ -113,14 +130,17 @@ class Predict final : public Command {
     const Schema& schema = model.schema;
     DataFiles files = locate_data(data_, {}, Part::kTest);
     files.labels.clear();
-    const Dataset data = load_data(files, schema.informed(reading_), workers);
-    const Examples examples = inputs_of(schema, data, workers);
+    ReadOptions reading = schema.informed(reading_);
+    reading.keeps_empty_rows = true;
+    Dataset data = load_data(files, reading, workers);
+    const Examples examples = new_inputs_of(schema, data, workers, data.notes);
+    print_notes(data.notes, data.name);
 
     std::string csv = "prediction";
     std::vector<std::string> labels;
     for (const std::string& label : schema.classes) {
-      labels.push_back(csv_cell(label, verbatim_));
-      if (probabilities_) csv += ',' + csv_cell("probability_" + label);
+      labels.push_back(output_cell(label, verbatim_));
+      if (probabilities_) csv += ',' + output_cell("probability_" + label, false);
     }
     print(csv + (data.files.empty() ? "\n" : ",file\n"));
     constexpr size_t kRowsAtOnce = 1 << 16;
@@ -143,7 +163,7 @@ class Predict final : public Command {
         for (size_t c = 0; probabilities_ && c < labels.size(); ++c) {
           fmt::format_to(std::back_inserter(csv), ",{:.6g}", numbers[i * labels.size() + c]);
         }
-        if (!data.files.empty()) csv += ',' + csv_cell(data.files[first + i], verbatim_);
+        if (!data.files.empty()) csv += ',' + output_cell(data.files[first + i], verbatim_);
         csv += '\n';
       }
       print(csv);

@@ -31,6 +31,7 @@ struct Dataset {
   std::optional<size_t> target_column;  // Set if the target is one of the table's columns.
   std::vector<std::string> files;       // For pictures, the file of each.
   bool is_resized = false;
+  bool allows_drift = false;  // Whether a model takes it however unlike its training data it is.
   std::vector<std::string> missing_words;  // Those that the user added.
   std::vector<std::string> notes;          // What the user should know of how it was read.
 

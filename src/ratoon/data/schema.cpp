@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ratoon/base/text.h"
+#include "ratoon/data/drift.h"
 
 namespace ratoon {
 namespace {
@@ -32,8 +33,9 @@ Buffer<uint8_t> cells_as_bytes(const Dataset& data, size_t width) {
       if (!(value >= 0 && value <= 255) || value != std::floor(value)) {
         throw InputError(
             "{}, column {}: the model was trained on bytes, and takes only whole numbers from 0 to "
-            "255",
-            table.place(row), shown(table.columns[i].name));
+            "255{}",
+            table.place(row), shown(table.columns[i].name),
+            std::isnan(value) ? "" : fmt::format(", but {:.6g} is on another scale", value));
       }
       bytes[at++] = static_cast<uint8_t>(value);
     }
@@ -61,13 +63,20 @@ std::vector<std::string> Schema::input_names() const {
   return names;
 }
 
+Schema Schema::unpacked() const {
+  if (encoding.category_counts().empty()) return *this;
+  Schema result = *this;
+  result.encoding = encoding.unpacked();
+  result.shape = {result.encoding.inputs.size()};
+  return result;
+}
+
 ReadOptions Schema::informed(ReadOptions options) const {
+  if (!encoding.empty()) options.trained = std::make_shared<Encoding>(encoding);
   std::ranges::copy(encoding.missing_words, std::back_inserter(options.missing));
   for (const size_t column : encoding.used_columns()) {
     if (encoding.names.empty()) break;
     options.column_names.push_back(encoding.names[column]);
-    if (encoding.kinds[column] == ColumnKind::kText)
-      options.text_columns.push_back(encoding.names[column]);
   }
   if (resizes) options.image_size = {shape[0], shape[1]};
   if (shape.size() >= 2) options.image_channels = shape.size() > 2 && shape.back() == 3 ? 3 : 1;
@@ -83,6 +92,15 @@ Examples inputs_of(const Schema& schema, const Dataset& data, Workers& workers) 
   all.inputs.resize(data.size());
   for (size_t row = 0; row < data.size(); ++row) all.inputs[row] = bytes.first + row * all.width;
   return all;
+}
+
+Examples new_inputs_of(const Schema& schema, const Dataset& data, Workers& workers,
+                       std::vector<std::string>& notes) {
+  Examples inputs = inputs_of(schema, data, workers);
+  std::ranges::move(
+      naming_faults(data.name, [&] { return check_drift(schema, data, inputs, workers); }),
+      std::back_inserter(notes));
+  return inputs;
 }
 
 void find_target(const Schema& schema, Dataset& data) {
@@ -109,10 +127,12 @@ void attach_inputs(Examples& examples, const Examples& inputs) {
 }
 
 MatchedExamples match(const Schema& schema, const Dataset& data, Workers& workers) {
-  const Examples inputs = inputs_of(schema, data, workers);
+  std::vector<std::string> notes;
+  const Examples inputs = new_inputs_of(schema, data, workers, notes);
   MatchedExamples matched =
       naming_faults(data.name, [&] { return match_targets(data, schema.classes); });
   attach_inputs(matched.known, inputs);
+  matched.notes.insert(matched.notes.end(), notes.begin(), notes.end());
   return matched;
 }
 

@@ -14,13 +14,20 @@ struct TargetUnits {
   double target(double score) const { return centre + spread * score; }
 };
 
+// The largest size of a value in one example, over the training examples that are not all 0.
+struct Peaks {
+  double least, most;
+};
+
 // What a model takes and what it answers.
 struct Schema {
   Shape shape;                       // Of its input bytes.
   std::vector<std::string> classes;  // None for regression.
   Encoding encoding{};
   TargetUnits units{};
-  bool resizes = false;  // Whether pictures of other sizes are resized to the shape.
+  bool resizes = false;          // Whether pictures of other sizes are resized to the shape.
+  std::optional<Peaks> peaks{};  // For bytes and signals.
+  std::string label_type{};      // NumPy's name for it, if Python cannot tell it from the classes.
 
   size_t width() const { return element_count(shape); }
   bool is_regression() const { return classes.empty(); }
@@ -30,6 +37,9 @@ struct Schema {
   bool is_table() const { return !encoding.empty() && !encoding.is_signal; }
   // A name for each input byte of a table.
   std::vector<std::string> input_names() const;
+
+  // With a byte for each category, as a network takes its inputs.
+  Schema unpacked() const;
 
   // Adds what is known of the data to the options with which more of it is read.
   ReadOptions informed(ReadOptions options) const;
@@ -43,6 +53,10 @@ void from_json(const nlohmann::json& json, Schema& schema);
 
 // Every row as the model's input, without labels.
 Examples inputs_of(const Schema& schema, const Dataset& data, Workers& workers);
+// The same for data that the model has not seen, which is also refused if it has drifted far from
+// the training data. Lesser drift is added to the notes.
+Examples new_inputs_of(const Schema& schema, const Dataset& data, Workers& workers,
+                       std::vector<std::string>& notes);
 // Makes the column on which the model was trained the target, unless the data has one.
 void find_target(const Schema& schema, Dataset& data);
 // The rows whose target the model could give.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ratoon/base/text.h"
+#include "ratoon/data/drift.h"
 
 namespace ratoon {
 namespace {
@@ -52,6 +53,7 @@ std::vector<std::string> learn_schema(Schema& schema, const Dataset& data, const
   const ColumnOptions columns = options.input_columns();
   std::vector<std::string> notes;
   if (data.holds_bytes()) {
+    schema.peaks = find_peaks(schema, data, training.rows);
     if (columns.drop.size() + columns.keep.size() + columns.categories.size() == 0) return notes;
     throw InputError(
         "it holds bytes, not a table, so it has no columns to drop, keep or take as categories");
@@ -61,6 +63,7 @@ std::vector<std::string> learn_schema(Schema& schema, const Dataset& data, const
   const size_t width = schema.encoding.inputs.size();
   if (data.shape.empty() || schema.is_table() || element_count(data.shape) != width)
     schema.shape = {width};
+  schema.peaks = find_peaks(schema, data, training.rows);
   note_columns(data, learned.verdicts, notes);
   return notes;
 }

@@ -29,6 +29,9 @@ class RowChooser {
         workers_(workers),
         all_(match_targets(data, prepared.schema.classes)),
         share_(holds_out ? validation_share(all_.known.size(), options) : 0) {
+    std::ranges::move(class_notes(data, prepared.schema.classes),
+                      std::back_inserter(prepared.notes));
+    std::ranges::copy(all_.notes, std::back_inserter(prepared.notes));
     if (all_.unlabelled > 0) {
       prepared.notes.push_back(
           fmt::format("rows left out, as their target is missing: {}", all_.unlabelled));
@@ -107,12 +110,13 @@ class RowChooser {
 };
 
 Examples separate_validation(const Schema& schema, const Dataset& data, const DataOptions& options,
-                             Workers& workers) {
+                             Workers& workers, std::vector<std::string>& notes) {
   MatchedExamples matched = match_wanted(schema, data, options, workers);
   if (!matched.unknown.empty()) {
     throw InputError("{}: the label {} does not occur in the training data", data.name,
-                     matched.unknown.begin()->first);
+                     shown(matched.unknown.begin()->first));
   }
+  for (const std::string& note : matched.notes) notes.push_back(data.name + ": " + note);
   matched.known.rows.clear();  // They are not rows of the training data.
   return std::move(matched.known);
 }
@@ -141,12 +145,15 @@ PreparedData prepare_data(const Dataset& data, const ValidationSource& validatio
   prepared.rows.training = prepared.training.rows;
   prepared.rows.held_out = prepared.held_out.rows;
 
-  const Examples inputs = inputs_of(prepared.schema, data, workers);
+  const bool is_new_to_schema = precedent != nullptr && precedent->rows.training.empty();
+  const Examples inputs = is_new_to_schema
+                              ? new_inputs_of(prepared.schema, data, workers, prepared.notes)
+                              : inputs_of(prepared.schema, data, workers);
   attach_inputs(prepared.training, inputs);
   attach_inputs(prepared.held_out, inputs);
   if (validation) {
-    prepared.held_out =
-        separate_validation(prepared.schema, validation(prepared.schema), options, workers);
+    prepared.held_out = separate_validation(prepared.schema, validation(prepared.schema), options,
+                                            workers, prepared.notes);
   }
   return prepared;
 }

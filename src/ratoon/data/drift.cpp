@@ -1,0 +1,272 @@
+#include "ratoon/data/drift.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "ratoon/base/text.h"
+#include "ratoon/data/encode/categories.h"
+#include "ratoon/data/table/cell_text.h"
+
+namespace ratoon {
+namespace {
+
+// Up to this many odd values are just a few, however small the batch.
+constexpr size_t kFewValues = 3;
+// Odd values must also be in one row of so many, for a column that is nearly all 0 or missing.
+constexpr size_t kRowsPerOddValue = 20;
+// So many distinct tiny numbers, in no order, and no other, are not chance.
+constexpr size_t kFewestTiny = 8;
+// An example is on another scale if its peak is this many times below or above all in training. At
+// the last factor, one example is enough to tell.
+constexpr double kFaint = 8, kLoud = 4, kUnmistakable = 100;
+constexpr size_t kPeakRows = 1024, kScanRows = 256, kMostNotes = 8;
+
+class Findings {
+ public:
+  // A model of format 1 goes on answering as it did.
+  Findings(const Schema& schema, const Dataset& data)
+      : may_refuse_(!data.allows_drift && (schema.encoding.remembers() || schema.peaks)) {}
+
+  void add(bool is_most, const std::string& text) {
+    if (is_most && may_refuse_)
+      throw InputError("{}; correct the data, or add --allow-drift to go on regardless", text);
+    if (++count_ <= kMostNotes) notes_.push_back(text);
+  }
+
+  std::vector<std::string> notes() && {
+    if (count_ > kMostNotes)
+      notes_.push_back(fmt::format("{} more columns have such values", count_ - kMostNotes));
+    return std::move(notes_);
+  }
+
+ private:
+  bool may_refuse_;
+  size_t count_ = 0;
+  std::vector<std::string> notes_;
+};
+
+// Counts the cells or examples that are odd, among those that tell anything.
+struct OddCount {
+  size_t odd = 0, telling = 0, first = SIZE_MAX;
+
+  void add(size_t row, bool is_odd) {
+    ++telling;
+    odd += is_odd ? 1 : 0;
+    if (is_odd) first = std::min(first, row);
+  }
+  bool is_most(size_t rows) const {
+    return odd > kFewValues && 2 * odd > telling && kRowsPerOddValue * odd >= rows;
+  }
+};
+
+void check_categories(const Encoding& encoding, std::span<const size_t> inputs, const Table& table,
+                      const Column& given, Findings& findings) {
+  const Column column = given.as_text(table.rows);
+  const CategoryFinder finder(encoding, inputs);
+  enum Sort : uint8_t { kBlank, kSeen, kUnseen };
+  std::vector<Sort> sorts(column.texts.size());
+  std::ranges::transform(column.texts, sorts.begin(), [&](const std::string& text) {
+    return means_missing(text, encoding.missing_words) ? kBlank
+           : finder.find(text)                         ? kSeen
+                                                       : kUnseen;
+  });
+  if (std::ranges::count(sorts, kUnseen) == 0) return;
+  OddCount count;
+  for (size_t row = 0; row < table.rows; ++row) {
+    if (const Sort sort = sorts[column.code(row)]; sort != kBlank) count.add(row, sort == kUnseen);
+  }
+  if (count.odd == 0) return;
+  // A column of many rare texts had such in training too. There must be clearly more now.
+  const auto rare = encoding.rare_shares.find(encoding.inputs[inputs[0]].column);
+  const double share = rare != encoding.rare_shares.end() ? rare->second : 0;
+  const auto cells = static_cast<double>(count.telling);
+  const double expected =
+      std::max(cells * (1 + share) / 2, cells * share + 4 * std::sqrt(cells * share * (1 - share)));
+  findings.add(
+      count.is_most(table.rows) && static_cast<double>(count.odd) > expected,
+      fmt::format("column {}: {} of {} cells have an unseen category, such as {} in {}",
+                  shown(column.name), count.odd, table.rows,
+                  shown(column.texts[column.code(count.first)]), table.place(count.first)));
+}
+
+// Numbers past this are far above a range. A trend may go on for as long again, and a range that
+// keeps well clear of 0 may come half way to it.
+double far_above(double lowest, double highest) {
+  constexpr double kClear = 20;
+  if (highest < 0 && kClear * highest <= lowest) return highest / 2;
+  return highest + std::max(highest - lowest, highest / 2);
+}
+
+// One column of numbers. 0 is on every scale, and so tells nothing.
+struct NumberScan {
+  const Column* column;
+  NumberRange range;
+  OddCount far{};
+  double peak = 0;
+
+  void scan(size_t first, std::span<const double> numbers) {
+    const double above = far_above(range.lowest, range.highest),
+                 below = -far_above(-range.highest, -range.lowest);
+    for (size_t row = first; const double number : numbers) {
+      if (number != 0 && !std::isnan(number)) far.add(row, number > above || number < below);
+      peak = std::max(peak, std::abs(number));
+      ++row;
+    }
+  }
+
+  // The start of a sorted file, or of a count, is small too.
+  bool has_shrunk(size_t rows) const {
+    if (peak > range.tiny || far.telling < kFewestTiny) return false;
+    std::vector<double> numbers(rows);
+    column->read(0, numbers);
+    std::erase_if(numbers, [](double x) { return std::isnan(x); });
+    if (std::ranges::is_sorted(numbers) || std::ranges::is_sorted(numbers, std::greater()) ||
+        (range.lowest <= peak &&
+         std::ranges::all_of(numbers, [](double x) { return x == std::floor(x); }))) {
+      return false;
+    }
+    std::ranges::sort(numbers);
+    return std::unique(numbers.begin(), numbers.end()) - numbers.begin() >= ptrdiff_t{kFewestTiny};
+  }
+
+  void report(const Table& table, Findings& findings) const {
+    const bool is_shrunk = !far.is_most(table.rows) && has_shrunk(table.rows);
+    if (!is_shrunk && far.odd == 0) return;
+    const std::string trained = fmt::format("{:.6g} to {:.6g}", range.lowest, range.highest);
+    findings.add(
+        is_shrunk || far.is_most(table.rows),
+        is_shrunk
+            ? fmt::format("column {} is on another scale than in training: it reaches only "
+                          "{:.6g}, and ran from {}",
+                          shown(column->name), peak, trained)
+            : fmt::format("column {}: {} of {} numbers are on another scale than the training "
+                          "data's {}, such as {:.6g} in {}",
+                          shown(column->name), far.odd, table.rows, trained,
+                          column->number(far.first), table.place(far.first)));
+  }
+};
+
+// Neighbouring columns of an array share cache lines, so they are scanned together.
+void scan_numbers(std::span<NumberScan> scans, size_t rows, Workers& workers) {
+  constexpr size_t kTogether = 16;
+  workers.for_each(divide_rounding_up(scans.size(), kTogether),
+                   [&](size_t task, size_t /*worker*/) {
+                     std::array<double, kScanRows> room;
+                     const std::span own = scans.subspan(task * kTogether);
+                     for (size_t first = 0; first < rows; first += kScanRows) {
+                       const std::span numbers(room.data(), std::min(kScanRows, rows - first));
+                       for (NumberScan& scan : own.first(std::min(kTogether, own.size()))) {
+                         scan.column->read(first, numbers);
+                         scan.scan(first, numbers);
+                       }
+                     }
+                   });
+}
+
+double peak_of_bytes(const uint8_t* bytes, size_t count) {
+  uint8_t peak = 0;
+  for (const uint8_t byte : std::span(bytes, count)) peak = std::max(peak, byte);
+  return peak;
+}
+
+// Raises the peak of each of some consecutive rows to that of its cell.
+void raise_peaks(const Column& column, size_t first, std::span<double> peaks) {
+  std::array<double, kScanRows> numbers;
+  column.read(first, std::span(numbers).first(peaks.size()));
+  for (size_t i = 0; i < peaks.size(); ++i) peaks[i] = std::max(peaks[i], std::abs(numbers[i]));
+}
+
+void check_peaks(std::span<const double> peaks, Peaks usual, bool are_bytes, const Table& table,
+                 Findings& findings) {
+  OddCount count;
+  size_t unmistakable = 0;
+  for (size_t row = 0; row < peaks.size(); ++row) {
+    const double peak = peaks[row];
+    if (peak == 0) continue;
+    // A dark picture is on the usual scale. One that was divided by 255 has only 0 and 1.
+    const bool is_faint = kFaint * peak <= usual.least && (!are_bytes || peak == 1);
+    count.add(row, is_faint || peak > kLoud * usual.most);
+    unmistakable +=
+        (kUnmistakable * peak <= usual.least && !are_bytes) || peak >= kUnmistakable * usual.most;
+  }
+  if (count.odd == 0) return;
+  findings.add(count.is_most(peaks.size()) || unmistakable == peaks.size(),
+               fmt::format("{} of {} examples are on another scale than in training: the largest "
+                           "value in {} is {:.6g}, and in a training example {:.6g} to {:.6g}",
+                           count.odd, peaks.size(), table.place(count.first), peaks[count.first],
+                           usual.least, usual.most));
+}
+
+void check_columns(const Schema& schema, const Table& table, Workers& workers, Findings& findings) {
+  const Encoding& encoding = schema.encoding;
+  const std::vector<std::optional<size_t>> places = encoding.locate(table);
+  std::vector<NumberScan> scans;
+  for (const auto& [index, inputs] : encoding.inputs_by_column()) {
+    const Column& column = table.columns[*places[index]];
+    const Input& first = encoding.inputs[inputs[0]];
+    if (first.kind == Input::kCategory) check_categories(encoding, inputs, table, column, findings);
+    if (first.kind == Input::kLevel && encoding.scales[first.scale].range)
+      scans.push_back({&column, *encoding.scales[first.scale].range});
+  }
+  scan_numbers(scans, table.rows, workers);
+  const auto report_columns = [&] {
+    for (const NumberScan& scan : scans) scan.report(table, findings);
+  };
+  // A table's columns say more by their names, and a signal's samples say more together.
+  if (table.has_names) report_columns();
+  if (schema.peaks) {
+    std::vector<double> peaks(table.rows);
+    workers.for_each(divide_rounding_up(table.rows, kScanRows), [&](size_t block,
+                                                                    size_t /*worker*/) {
+      const size_t first = block * kScanRows;
+      for (const NumberScan& scan : scans)
+        raise_peaks(*scan.column, first, {&peaks[first], std::min(kScanRows, table.rows - first)});
+    });
+    check_peaks(peaks, *schema.peaks, false, table, findings);
+  }
+  if (!table.has_names) report_columns();
+}
+
+}  // namespace
+
+std::optional<Peaks> find_peaks(const Schema& schema, const Dataset& data,
+                                std::span<const uint32_t> rows) {
+  if (schema.is_table()) return std::nullopt;
+  const Encoding& encoding = schema.encoding;
+  Peaks peaks{DBL_MAX, 0};
+  for (const Scale& scale : encoding.scales) {
+    if (scale.range)
+      peaks.most = std::max({peaks.most, scale.range->highest, -scale.range->lowest});
+  }
+  const size_t width = schema.width();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    // A sample tells the least. Bytes are scanned on until none could be too large.
+    if (i >= kPeakRows && (!encoding.empty() || kLoud * peaks.most >= 255)) break;
+    double peak = encoding.empty() ? peak_of_bytes(data.values.first + rows[i] * width, width) : 0;
+    for (const Input& input : encoding.inputs) {
+      if (input.kind == Input::kLevel)
+        raise_peaks(data.table.columns[input.column], rows[i], {&peak, 1});
+    }
+    if (peak == 0 || std::isinf(peak)) continue;
+    peaks = {std::min(peaks.least, peak), std::max(peaks.most, peak)};
+  }
+  return peaks.least <= peaks.most ? std::optional(peaks) : std::nullopt;
+}
+
+std::vector<std::string> check_drift(const Schema& schema, const Dataset& data,
+                                     const Examples& inputs, Workers& workers) {
+  Findings findings(schema, data);
+  if (!schema.encoding.empty()) {
+    const Table of_bytes = data.holds_bytes() ? data.as_table() : Table();
+    check_columns(schema, data.holds_bytes() ? of_bytes : data.table, workers, findings);
+  } else if (schema.peaks) {
+    std::vector<double> peaks(inputs.size());
+    for (size_t i = 0; i < peaks.size(); ++i)
+      peaks[i] = peak_of_bytes(inputs.inputs[i], inputs.width);
+    check_peaks(peaks, *schema.peaks, true, data.table, findings);
+  }
+  return std::move(findings).notes();
+}
+
+}  // namespace ratoon
