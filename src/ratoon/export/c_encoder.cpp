@@ -2,74 +2,110 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 #include <utility>
 
+#include "ratoon/base/category_codes.h"
 #include "ratoon/base/text.h"
-#include "ratoon/data/table/cell_text.h"
+#include "ratoon/data/encode/categories.h"
 #include "ratoon/export/c_file.h"
 #include "ratoon/export/c_text.h"
 
 namespace ratoon {
 namespace {
 
-#define RATOON_LEVEL(name, type, missing)                                                       \
+#define RATOON_LEVEL(name, type)                                                                \
   {name,                                                                                        \
    "/* The bin of x, spread from 0 to 255. */\nstatic uint8_t " name "(" type " x, const " type \
-   " *cuts, int count, uint8_t fallback) {\n"                                                   \
-   "    int low = 0, high = count;\n    " missing                                               \
-   "\n"                                                                                         \
+   " *cuts, int count) {\n"                                                                     \
+   "    int low = 0, high = count;\n"                                                           \
    "    while (low < high) {\n        const int middle = (low + high) / 2;\n"                   \
    "        if (x > cuts[middle]) low = middle + 1; else high = middle;\n    }\n"               \
    "    return (uint8_t)((255 * (int32_t)low + count / 2) / count);\n}"}
+#define RATOON_MISSING(type, bits, infinity)                                                 \
+  {"is_missing_" type,                                                                       \
+   "/* By its bits, since -ffast-math assumes that no number is NaN. */\nstatic int "        \
+   "is_missing_" type "(const " type                                                         \
+   " *x) {\n"                                                                                \
+   "    union { unsigned char bytes[sizeof(" type ")]; " bits                                \
+   " bits; } copy;\n"                                                                        \
+   "    for (unsigned i = 0; i < sizeof *x; ++i) copy.bytes[i] = ((const volatile unsigned " \
+   "char *)x)[i];\n    return (" bits ")(copy.bits << 1) >> 1 > " infinity ";\n}"}
 constexpr CHelper kEncoderHelpers[] = {
-    RATOON_LEVEL("int16_level", "int16_t", "(void)fallback;"),
-    RATOON_LEVEL("float_level", "float", "if (x != x) return fallback;"),
-    RATOON_LEVEL("double_level", "double", "if (x != x) return fallback;"),
-    {"phase", R"(static double phase(double cycles) {
+    RATOON_LEVEL("int16_level", "int16_t"),
+    RATOON_LEVEL("float_level", "float"),
+    RATOON_LEVEL("double_level", "double"),
+    RATOON_MISSING("float", "uint32_t", "0x7F800000"),
+    RATOON_MISSING("double", "uint64_t", "0x7FF0000000000000"),
+    {"phase", R"(/* Without `volatile`, -ffast-math would multiply by a rounded reciprocal. */
+static double phase(double days, double period) {
+    volatile double dividend = days, divisor = period, quotient = dividend / divisor;
+    double cycles = quotient;
     if (!(cycles > -2e9 && cycles < 2e9)) return cycles;
     cycles -= (int32_t)cycles;
     return cycles < 0 ? cycles + 1 : cycles;
 })"},
-    {"same_text", R"(static int same_text(const char *a, const char *b, int ignores_case) {
-    for (; *a != 0 && *b != 0; ++a, ++b) {
-        const int is_letter = (*a | 32) >= 'a' && (*a | 32) <= 'z';
-        if (*a != *b && !(ignores_case && is_letter && (*a ^ *b) == 32)) return 0;
+    {"skip_text", R"(/* Where the text goes on after `word`, or null if it starts otherwise. */
+static const char *skip_text(const char *at, const char *word, int ignores_case) {
+    for (; *word != 0; ++at, ++word) {
+        if ((ignores_case && *at >= 'A' && *at <= 'Z' ? *at + 32 : *at) != *word) return 0;
     }
-    return *a == *b;
+    return at;
 })"},
-    {"find_text",
-     R"(static int find_text(const char *text, const char *const *list, int count, int ignores_case) {
+    {"trim", R"(static void trim(const char **first, const char **end) {
+    for (const char *at = *end = *first; *at != 0;) {
+        const char *next = 0;
+        for (unsigned i = 0; next == 0 && i < sizeof spaces / sizeof *spaces; ++i) next = skip_text(at, spaces[i], 0);
+        if (next == 0) *end = next = at + 1;
+        else if (at == *first) *first = *end = next;
+        at = next;
+    }
+})"},
+    {"bare_decimal",
+     R"(/* Takes the sign and needless zeros off a plain number, and returns whether it is negative. */
+static int bare_decimal(const char **first, const char **end) {
+    const int is_negative = **first == '-';
+    const char *at = *first + (is_negative || **first == '+'), *last = *end;
+    int digits = 0, points = 0;
+    for (const char *c = at; c < last; ++c) {
+        if (*c >= '0' && *c <= '9') digits = 1;
+        else if (*c != '.' || points++ > 0) return 0;
+    }
+    if (!digits) return 0;
+    while (points && last[-1] == '0') --last;
+    last -= last[-1] == '.';
+    while (at < last && *at == '0') ++at;
+    *first = at < last ? at : "0";
+    *end = at < last ? last : *first + 1;
+    return is_negative;
+})"},
+    {"find_category",
+     R"(/* The first `exact` spellings must match as they are. The others match in any letter case. */
+static int find_category(const char *text, const struct spelling *list, int exact, int count) {
+    const char *first = text != 0 ? text : "", *end;
+    int is_negative = 0;
+    trim(&first, &end);
     for (int i = 0; i < count; ++i) {
-        if (same_text(text, list[i], ignores_case)) return i;
+        if (i == exact) is_negative = bare_decimal(&first, &end);
+        if (is_negative && list[i].text[0] != '-') continue;
+        if (skip_text(first, list[i].text + is_negative, i >= exact) == end) return list[i].category;
     }
     return -1;
-})"},
-    {"encode_category",
-     R"(static void encode_category(const char *text, const char *const *list, int count, uint8_t *out) {
-    int found;
-    if (text == 0 || find_text(text, missing_words, USUAL_MISSING_WORDS, 1) >= 0 ||
-        find_text(text, missing_words, (int)(sizeof missing_words / sizeof *missing_words), 0) >= 0) {
-        text = "";
-    }
-    found = find_text(text, list, count, 0);
-    if (found < 0) found = find_text(text, list, count, 1);
-    for (int i = 0; i < count; ++i) out[i] = i == found ? 255 : 0;
 })"}};
 #undef RATOON_LEVEL
+#undef RATOON_MISSING
 
 // Keywords of C and C++, and macros that common headers or compilers define.
 constexpr std::string_view kReserved =
-    " alignas alignof and asm auto bool break case catch char class complex concept const "
-    "constexpr continue default "
-    "delete do double else enum errno explicit export extern false float for friend goto if inline "
-    "int linux long "
-    "module mutable namespace new noexcept not nullptr operator or private protected public "
-    "register requires "
-    "restrict return short signed sizeof static stderr stdin stdout struct switch template this "
-    "throw true try "
-    "typedef typename typeof union unix unsigned using virtual void volatile while xor ";
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await"
+    " co_return co_yield compl complex concept const const_cast consteval constexpr constinit"
+    " continue contract_assert decltype default delete do double dynamic_cast else enum errno"
+    " explicit export extern false float for friend goto h_errno i386 if imaginary inline int linux"
+    " long math_errhandling mips module mutable namespace new noexcept noreturn not not_eq nullptr"
+    " operator or or_eq private protected public register reinterpret_cast requires restrict return"
+    " short signed sizeof st_atime st_ctime st_mtime static static_assert static_cast stderr stdin"
+    " stdout struct switch template this thread_local throw true try typedef typeid typename typeof"
+    " typeof_unqual union unix unsigned using virtual void volatile while xor xor_eq ";
 
 class EncoderWriter {
  public:
@@ -84,6 +120,7 @@ class EncoderWriter {
         });
     CEncoder result = is_array ? write_for_array() : write_for_row();
     result.code = tables_ + with_helpers(kEncoderHelpers, body_.text());
+    result.needs_doubles = needs_doubles_;
     return result;
   }
 
@@ -95,7 +132,7 @@ class EncoderWriter {
   }
 
   // Returns the call that gives a level.
-  std::string level(const Input& input, std::string_view value, std::string_view fallback) {
+  std::string level(const Input& input, std::string_view value) {
     const Scale& scale = encoding_.scales[input.scale];
     const std::string_view type = type_of(scale);
     if (scales_written_.insert(input.scale).second) {
@@ -107,14 +144,29 @@ class EncoderWriter {
                          }) +
                  '\n';
     }
-    return fmt::format("{}_level(({}){}, cuts_{}, {}, {})", type == "int16_t" ? "int16" : type,
-                       type, value, input.scale, scale.cuts.size(), fallback);
+    return fmt::format("{}_level(({}){}, cuts_{}, {})", type == "int16_t" ? "int16" : type, type,
+                       value, input.scale, scale.cuts.size());
+  }
+
+  // The byte for a variable of that type.
+  std::string number_byte(const Input& input, std::string_view type, const std::string& variable,
+                          std::string_view fallback) {
+    if (type == "int16_t") return level(input, variable);
+    needs_doubles_ = needs_doubles_ || type == "double";
+    const std::string number =
+        input.period == 0
+            ? variable
+            : fmt::format("phase({} + {}, {})", variable, -kCycleStart, c_double(input.period));
+    const bool is_flag = input.kind == Input::kMissing;
+    return fmt::format("is_missing_{}(&{}) ? {} : {}", type, variable, is_flag ? "255" : fallback,
+                       is_flag ? "0" : level(input, number));
   }
 
   CEncoder write_for_array() {
     const auto& inputs = encoding_.inputs;
     const bool has_doubles = std::ranges::any_of(encoding_.scales, &Scale::needs_doubles);
-    const std::string parameter = fmt::format("const {} *values", type_of({{}, has_doubles}));
+    const std::string_view type = type_of({{}, has_doubles});
+    const std::string parameter = fmt::format("const {} *values", type);
     const auto place = [&](const Input& input) {
       return input.column - (input.column > encoding_.target_column.value_or(SIZE_MAX));
     };
@@ -140,11 +192,9 @@ class EncoderWriter {
                                               : fmt::format("values[i + {}]", offset);
       body_.line("{}input[{}] = {};",
                  loops ? fmt::format("for (int32_t i = {}; i < {}; ++i) ", first, end) : "", index,
-                 !any_is_read ? "0"
-                 : input.kind == Input::kMissing
-                     ? fmt::format("{0} != {0} ? 255 : 0", value)
-                     : level(input, value,
-                             encoding_.takes_int16 ? "0" : fmt::format("fallbacks[{}]", index)));
+                 !any_is_read
+                     ? "0"
+                     : number_byte(input, type, value, fmt::format("fallbacks[{}]", index)));
     }
     body_.line("}}");
     const size_t count = encoding_.kinds.size() - encoding_.target_column.has_value();
@@ -175,27 +225,42 @@ class EncoderWriter {
       for (const size_t i : inputs) body_.line("input[{}] = 0;", i);
       return;
     }
-    if (!std::exchange(has_missing_words_, true)) {
-      std::vector<std::string> words(kMissingWords.begin(), kMissingWords.end());
-      words.insert(words.end(), encoding_.missing_words.begin(), encoding_.missing_words.end());
-      tables_ += fmt::format("#define USUAL_MISSING_WORDS {}\n", kMissingWords.size()) +
-                 c_array("static const char *const missing_words[]", words, c_string) + '\n';
+    if (!std::exchange(has_spellings_, true)) {
+      tables_ += "struct spelling { const char *text; int16_t category; };\n" +
+                 c_array("static const char *const spaces[]", kSpaces, c_string) + '\n';
     }
-    tables_ += c_array(fmt::format("static const char *const categories_{}[]", inputs[0]), inputs,
-                       [&](size_t i) { return c_string(encoding_.inputs[i].category); }) +
+    auto [list, loose] = spellings_of(encoding_, inputs);
+    const size_t exact = list.size();
+    for (const auto& [text, category] : loose)
+      list.push_back({bare_decimal(text).value_or(ascii_lower(text)), category});
+    tables_ += c_array(fmt::format("static const struct spelling spellings_{}[]", inputs[0]), list,
+                       [](const Spelling& one) {
+                         return fmt::format("{{{}, {}}}", c_string(one.text), one.category);
+                       }) +
                '\n';
-    body_.line("encode_category(row->{0}, categories_{1}, {2}, &input[{1}]);", field, inputs[0],
-               inputs.size());
+    body_.line("{{");
+    body_.line("const int found = find_category(row->{}, spellings_{}, {}, {});", field, inputs[0],
+               exact, list.size());
+    const auto count_of = [&](size_t i) { return encoding_.inputs[i].categories.size(); };
+    if (count_of(inputs[0]) == 1) {
+      body_.line("for (int i = 0; i < {}; ++i) input[{} + i] = i == found ? 255 : 0;",
+                 inputs.size(), inputs[0]);
+    }
+    for (size_t first = 0;
+         const size_t i : inputs.first(count_of(inputs[0]) > 1 ? inputs.size() : 0)) {
+      body_.line(
+          "input[{0}] = (uint8_t)(found >= {1} && found < {2} ? (found - {1} + 1) * {3} : 0);", i,
+          first, first + count_of(i), category_code(0, count_of(i)));
+      first += count_of(i);
+    }
+    body_.line("}}");
   }
 
   CEncoder write_for_row() {
-    std::map<size_t, std::vector<size_t>> inputs_of;
-    for (size_t i = 0; i < encoding_.inputs.size(); ++i)
-      inputs_of[encoding_.inputs[i].column].push_back(i);
     std::string fields;
     body_.line("void $_encode(const $_row *row, uint8_t *input) {{");
     body_.line("(void)row;");
-    for (const auto& [column, inputs] : inputs_of) {
+    for (const auto& [column, inputs] : encoding_.inputs_by_column()) {
       const ColumnKind kind = encoding_.kinds[column];
       const std::string field = field_name(column), value = "row->" + field;
       const Input& first = encoding_.inputs[inputs[0]];
@@ -211,14 +276,10 @@ class EncoderWriter {
       if (kind == ColumnKind::kText) write_categories(field, inputs);
       for (size_t i = 0; i < inputs.size() && kind != ColumnKind::kText; ++i) {
         const Input& input = encoding_.inputs[inputs[i]];
-        const std::string number = input.period == 0 ? value
-                                                     : fmt::format("phase(({} + {}) / {})", value,
-                                                                   -kCycleStart, input.period);
         body_.line("input[{}] = {};", inputs[i],
-                   !is_read(inputs[i]) ? "0"
-                   : input.kind == Input::kMissing
-                       ? fmt::format("{0} != {0} ? 255 : 0", value)
-                       : level(input, number, kCInteger(input.fallback)));
+                   is_read(inputs[i]) ? number_byte(input, is_wide ? "double" : "float", value,
+                                                    kCInteger(input.fallback))
+                                      : "0");
       }
     }
     body_.line("}}");
@@ -237,7 +298,7 @@ class EncoderWriter {
   CBlock body_;
   std::set<size_t> scales_written_;
   std::set<std::string> names_taken_;
-  bool has_missing_words_ = false;
+  bool has_spellings_ = false, needs_doubles_ = false;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "ratoon/export/c_file.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ratoon/base/text.h"
 #include "ratoon/export/c_text.h"
@@ -30,6 +31,13 @@ void check_prefix(const std::string& prefix) {
     throw InputError("the prefix {} must be a letter, and then letters, digits and underscores",
                      shown(prefix));
   }
+}
+
+// Whether a float would blur the predicted values by over a ten-thousandth of their spread.
+bool has_wide_target(const Schema& schema) {
+  constexpr double kMostSpreads = 1000, kLargest = 1e30;
+  const auto [centre, spread] = schema.units;
+  return std::abs(centre) > kMostSpreads * spread || spread > kLargest || spread < 1 / kLargest;
 }
 
 // What the header and the source both declare.
@@ -81,8 +89,8 @@ std::string predictor(const Schema& schema, std::string_view score_type, double 
 
 CFiles c_files(const Model& model, const std::string& prefix, bool compact) {
   check_prefix(prefix);
-  const Schema& schema = model.schema;
   const bool is_program = std::holds_alternative<ProgramModel>(model.evolved);
+  const Schema schema = is_program ? model.schema : model.schema.unpacked();
   const std::string_view score_type = is_program ? "int32_t" : "float";
   const CScorer scorer =
       std::visit([&](const auto& kind) { return c_scorer(kind, schema, compact); }, model.evolved);
@@ -92,8 +100,15 @@ CFiles c_files(const Model& model, const std::string& prefix, bool compact) {
   const std::string opening =
       fmt::format("{}: an evolved {}. It is C99, with no library calls and no heap. */\n",
                   kCOpening, is_program ? "program" : "network");
-  const std::string declarations = interface(schema, score_type, encoder);
+  const std::string declarations = "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n" +
+                                   interface(schema, score_type, encoder) +
+                                   "\n#ifdef __cplusplus\n}\n#endif\n";
   std::string source = opening + "\n#include <stdint.h>\n\n" + declarations + '\n';
+  if ((encoder && encoder->needs_doubles) || has_wide_target(schema)) {
+    source +=
+        "/* This model's numbers do not fit in 32 bits. On an AVR, build with -mdouble=64. */\n"
+        "typedef char $_needs_64_bit_double[sizeof(double) >= 8 && sizeof 1.0 >= 8 ? 1 : -1];\n\n";
+  }
   if (!schema.is_regression())
     source += c_array("const char *const $_labels[$$_SCORES]", schema.classes, c_string) + '\n';
   source += scorer.code;
@@ -107,8 +122,7 @@ CFiles c_files(const Model& model, const std::string& prefix, bool compact) {
   }
   const std::string header = opening +
                              "\n#ifndef $$_MODEL_H\n#define $$_MODEL_H\n\n#include <stdint.h>\n\n" +
-                             "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n" + declarations +
-                             "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
+                             declarations + "\n#endif\n";
   return {with_prefix(source, prefix), with_prefix(header, prefix)};
 }
 

@@ -30,6 +30,7 @@ CScorer c_scorer(const NetworkModel& network, const Schema& schema, bool compact
 // Defines $_encode, which takes `parameter`.
 struct CEncoder {
   std::string types, parameter, argument, code;
+  bool needs_doubles = false;  // Of 64 bits.
 };
 CEncoder c_encoder(const Encoding& encoding, const std::vector<bool>& inputs_read);
 

@@ -3,7 +3,10 @@
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
+#include "ratoon/base/text.h"
+#include "ratoon/data/encode/categories.h"
 #include "ratoon/data/table/cell_text.h"
 #include "ratoon/export/onnx_graph.h"
 
@@ -15,6 +18,27 @@ using Integers = OnnxGraph::Integers;
 using enum OnnxType;
 
 const OnnxGraph::Attribute kAcross = {"axis", int64_t{1}};
+
+// These two give patterns for RE2, whose own way to ignore case goes beyond ASCII.
+std::string literal_pattern(std::string_view text, bool ignores_case) {
+  std::string pattern;
+  for (const char c : text) {
+    pattern += ignores_case && is_letter(c) ? fmt::format("[{:c}{:c}]", c | 32, c & ~32)
+               : is_letter(c) || is_digit(c) || (c & 0x80) != 0 ? std::string(1, c)
+                                                                : fmt::format("\\x{:02x}", int{c});
+  }
+  return pattern;
+}
+
+std::string loose_pattern(const std::string& text) {
+  const std::optional<std::string> number = bare_decimal(text);
+  if (!number) return literal_pattern(text, true);
+  std::string_view digits = *number;
+  const char* sign = take_front(digits, {"-"}) ? "-" : "\\+?";
+  if (digits == "0") return fmt::format("{}(?:0+\\.?0*|\\.0+)", sign);
+  return fmt::format("{}0*{}{}", sign, literal_pattern(digits, false),
+                     digits.find('.') < digits.size() ? "0*" : "(?:\\.0*)?");
+}
 
 // Builds the input bytes, as floats, from the inputs "numbers" and "texts".
 class EncodingWriter {
@@ -105,27 +129,42 @@ class EncodingWriter {
                              g_.node("Gather", {g_.row(levels), bins})});
   }
 
+  // Each text's category from 1, or 0. A pattern for each bit of that number needs far fewer nodes
+  // than one for each category.
+  Name find_category(const Name& texts, const std::vector<Spelling>& spellings, bool is_loose) {
+    std::vector<std::string> spaces(kSpaces.size());
+    std::ranges::transform(kSpaces, spaces.begin(),
+                           [](auto space) { return literal_pattern(space, false); });
+    const std::string padding = fmt::format("(?:{})*", fmt::join(spaces, "|"));
+    std::map<int64_t, std::vector<std::string>> patterns;
+    for (const auto& [text, category] : spellings) {
+      const std::string pattern = is_loose ? loose_pattern(text) : literal_pattern(text, false);
+      for (size_t bit = 1; bit <= category + 1; bit *= 2) {
+        if (((category + 1) & bit) != 0) patterns[static_cast<int64_t>(bit)].push_back(pattern);
+      }
+    }
+    Name sum = g_.scalar(int64_t{0});
+    for (const auto& [bit, choices] : patterns) {
+      const Name matches =
+          g_.node("RegexFullMatch", {texts},
+                  {{"pattern", fmt::format("{0}(?:{1}){0}", padding, fmt::join(choices, "|"))}});
+      sum = g_.node("Add", {sum, g_.node("Mul", {g_.cast(matches, kInt64), g_.scalar(bit)})});
+    }
+    return sum;
+  }
+
   Name categories(std::span<const size_t> inputs) {
-    std::map<std::string, int64_t> code_of;
-    Integers own;
-    for (const size_t i : inputs) code_of[encoding_.inputs[i].category] = own.emplace_back(i);
-    if (const auto missing = code_of.find(""); missing != code_of.end()) {
-      for (const std::string_view word : kMissingWords) code_of.emplace(word, missing->second);
-      for (const std::string& word : encoding_.missing_words)
-        code_of.emplace(word, missing->second);
-    }
-    std::vector<std::string> keys;
-    Integers codes;
-    for (const auto& [text, code] : code_of) {
-      keys.push_back(text);
-      codes.push_back(code);
-    }
     const Name texts =
         g_.node("Gather", {"texts", g_.row(Integers{place_[encoding_.inputs[inputs[0]].column]})},
                 {kAcross});
-    const Name found =
-        g_.node("LabelEncoder", {texts},
-                {{"keys_strings", keys}, {"values_int64s", codes}, {"default_int64", int64_t{-1}}});
+    const Spellings spellings = spellings_of(encoding_, inputs);
+    Name found = find_category(texts, spellings.loose, true);
+    if (!spellings.exact.empty()) {
+      const Name exact = find_category(texts, spellings.exact, false);
+      found = g_.node("Where", {g_.node("Greater", {exact, g_.scalar(int64_t{0})}), exact, found});
+    }
+    Integers own(inputs.size());
+    std::iota(own.begin(), own.end(), 1);
     return as_byte(g_.node("Equal", {found, g_.row(own)}));
   }
 
@@ -175,7 +214,7 @@ std::string onnx_file(const Model& model) {
   const auto* network = std::get_if<NetworkModel>(&model.evolved);
   if (network == nullptr)
     throw InputError("only a network can be exported to ONNX; a program exports to C or bytecode");
-  const Schema& schema = model.schema;
+  const Schema schema = model.schema.unpacked();
   OnnxGraph g;
   std::vector<std::pair<std::string, std::string>> metadata = {
       {"classes", nlohmann::json(schema.classes).dump()}};

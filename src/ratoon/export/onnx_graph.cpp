@@ -7,21 +7,15 @@ namespace {
 
 using Writer = protozero::pbf_writer;
 
-constexpr const char* kMachineLearningDomain = "ai.onnx.ml";
-
 void write_attribute(Writer& node, const OnnxGraph::Attribute& attribute) {
-  constexpr uint32_t kAttribute = 5, kName = 1, kInt = 3, kInts = 8, kStrings = 9, kType = 20;
-  constexpr int kTypeCodes[] = {2, 7, 8};
+  constexpr uint32_t kAttribute = 5, kName = 1, kInt = 3, kText = 4, kType = 20;
+  constexpr int kTypeCodes[] = {2, 3};
   const auto& [name, value] = attribute;
   Writer writer(node, kAttribute);
   writer.add_string(kName, name);
   writer.add_enum(kType, kTypeCodes[value.index()]);
   if (const auto* number = std::get_if<0>(&value)) writer.add_int64(kInt, *number);
-  if (const auto* numbers = std::get_if<1>(&value))
-    writer.add_packed_int64(kInts, numbers->begin(), numbers->end());
-  if (const auto* texts = std::get_if<2>(&value)) {
-    for (const std::string& text : *texts) writer.add_bytes(kStrings, text);
-  }
+  if (const auto* text = std::get_if<1>(&value)) writer.add_bytes(kText, *text);
 }
 
 }  // namespace
@@ -65,12 +59,12 @@ OnnxGraph::Name OnnxGraph::constant(OnnxType type, std::string_view bytes,
 
 void OnnxGraph::add_node(const std::string& op, const std::vector<Name>& inputs, const Name& result,
                          const std::vector<Attribute>& attributes) {
-  constexpr uint32_t kNode = 1, kInput = 1, kOutput = 2, kOp = 4, kDomain = 7;
+  constexpr uint32_t kNode = 1, kInput = 1, kOutput = 2, kOp = 4;
   Writer graph(graph_), node(graph, kNode);
   for (const Name& name : inputs) node.add_string(kInput, name);
   node.add_string(kOutput, result);
   node.add_string(kOp, op);
-  if (op == "LabelEncoder") node.add_string(kDomain, kMachineLearningDomain);
+  if (op == "RegexFullMatch") has_patterns_ = true;
   for (const Attribute& attribute : attributes) write_attribute(node, attribute);
 }
 
@@ -84,18 +78,15 @@ OnnxGraph::Name OnnxGraph::node(const std::string& op, const std::vector<Name>& 
 std::string OnnxGraph::file(
     const std::vector<std::pair<std::string, std::string>>& metadata) const {
   constexpr uint32_t kIrVersion = 1, kProducer = 2, kGraph = 7, kOpset = 8, kMetadata = 14,
-                     kGraphName = 2;
+                     kGraphName = 2, kOpsetVersion = 2;
   std::string graph = graph_, bytes;
   Writer(graph).add_string(kGraphName, "ratoon");
   Writer model(bytes);
-  model.add_int64(kIrVersion, 7);
+  // The oldest versions that have the operators, so that old runtimes load what they can.
+  model.add_int64(kIrVersion, has_patterns_ ? 9 : 7);
   model.add_string(kProducer, "Ratoon");
   model.add_message(kGraph, graph);
-  for (const auto& [domain, version] : {std::pair("", 13), std::pair(kMachineLearningDomain, 2)}) {
-    Writer opset(model, kOpset);
-    opset.add_string(1, domain);
-    opset.add_int64(2, version);
-  }
+  Writer(model, kOpset).add_int64(kOpsetVersion, has_patterns_ ? 20 : 13);
   for (const auto& [key, value] : metadata) {
     Writer entry(model, kMetadata);
     entry.add_string(1, key);

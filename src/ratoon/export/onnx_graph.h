@@ -15,8 +15,7 @@ class OnnxGraph {
  public:
   using Name = std::string;
   using Integers = std::vector<int64_t>;
-  using Attribute =
-      std::pair<std::string, std::variant<int64_t, Integers, std::vector<std::string>>>;
+  using Attribute = std::pair<std::string, std::variant<int64_t, std::string>>;
 
   // The first dimension of inputs and outputs counts the examples, and is not given.
   Name input(const Name& name, OnnxType type, const Integers& extents);
@@ -57,6 +56,7 @@ class OnnxGraph {
 
   std::string graph_;
   size_t names_ = 0;
+  bool has_patterns_ = false;
 };
 
 }  // namespace ratoon
