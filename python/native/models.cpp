@@ -3,8 +3,8 @@
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.h"
+#include "ratoon/base/text.h"
 #include "ratoon/data/read/array.h"
-#include "ratoon/data/table/cell_text.h"
 #include "ratoon/data/table/column_kinds.h"
 #include "ratoon/export/export.h"
 #include "ratoon/language/decompiler.h"
@@ -36,32 +36,52 @@ Column column_of(const GivenColumn& given) {
                   : kind == "numbers" ? ColumnKind::kNumber
                                       : ColumnKind::kText,
           .cells = numbers_of(cells),
-          .texts = texts};
+          .texts = texts,
+          .is_declared = kind == "categories"};
 }
 
-Dataset array_data(const AnyArray& array) {
-  Dataset data =
-      examples_in({Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()), numbers_of(array)});
-  data.name = "X";
-  return data;
-}
-
-// Texts are read as a CSV file's would be, unless they are said to be categories.
-Dataset frame_data(const std::vector<GivenColumn>& columns, bool has_names,
-                   const Keywords& reading) {
+ReadOptions options_of(const Keywords& reading) {
   ReadOptions options;
   OptionTable table;
   options.declare(table);
   table.set_all(reading);
+  return options;
+}
+
+Dataset array_data(const AnyArray& array, const Keywords& reading) {
+  Dataset data =
+      examples_in({Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()), numbers_of(array)});
+  data.name = "X";
+  data.allows_drift = options_of(reading).allows_drift;
+  return data;
+}
+
+// Texts are read as a CSV file's would be, for the model if there is one, unless they are said to
+// be categories.
+Dataset frame_data(const std::vector<GivenColumn>& columns, bool has_names, const Keywords& reading,
+                   const Model* model) {
+  ReadOptions options = options_of(reading);
   Dataset data;
   data.name = "X";
   data.missing_words = options.missing;
+  data.allows_drift = options.allows_drift;
   data.table = {std::get<AnyArray>(columns.at(0)).size(), {}, has_names};
-  for (const GivenColumn& column : columns) data.table.columns.push_back(column_of(column));
+  bool has_texts = false;
+  for (const GivenColumn& given : columns) {
+    for (std::string& text : data.table.columns.emplace_back(column_of(given)).texts) {
+      text = tidied(text);
+      has_texts = true;
+    }
+  }
   data.table.settle_names();
+  if (model != nullptr && has_texts) {
+    options = model->schema.informed(options);
+    // A frame has no separator that could show another locale.
+    if (model->schema.encoding.remembers()) data.table.separator = model->schema.encoding.separator;
+  }
   settle_kinds(data.table, options, Decimal::kPoint);
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (std::get<1>(columns[i]) == "categories") data.table.columns[i].kind = ColumnKind::kText;
+  for (Column& column : data.table.columns) {
+    if (column.is_declared && model == nullptr) column.kind = ColumnKind::kText;
   }
   return data;
 }
@@ -69,9 +89,7 @@ Dataset frame_data(const std::vector<GivenColumn>& columns, bool has_names,
 // A named target becomes a column, so that the command line finds it in a file.
 void set_target(Dataset& data, const GivenColumn& given) {
   const Column& target = data.target.emplace(column_of(given));
-  const bool would_be_lost = std::ranges::any_of(
-      target.texts, [&](const auto& text) { return means_missing(text, data.missing_words); });
-  if (!data.table.has_names || target.name.empty() || would_be_lost) return;
+  if (!data.table.has_names || target.name.empty()) return;
   data.target_column = data.table.columns.size();
   data.table.columns.push_back(target);
   data.table.settle_names();
@@ -96,10 +114,12 @@ nb::tuple fit(const Dataset& data, const Keywords& keywords, const std::optional
   return nb::make_tuple(model, spectator.history(), task->notes, spectator.error());
 }
 
-Answers answers_to(const Model& model, const Dataset& data, Scores scores, Threads threads) {
+// It leaves notes on drift in the data.
+Answers answers_to(const Model& model, Dataset& data, Scores scores, Threads threads) {
   const nb::gil_scoped_release without_gil;
   Workers workers(threads);
-  return model.answer(inputs_of(model.schema, data, workers).inputs, scores, workers);
+  return model.answer(new_inputs_of(model.schema, data, workers, data.notes).inputs, scores,
+                      workers);
 }
 
 void export_to(const Model& model, const Path& path, const Keywords& keywords) {
@@ -115,7 +135,9 @@ void export_to(const Model& model, const Path& path, const Keywords& keywords) {
 void bind_models(nb::module_& module) {
   nb::class_<Dataset>(module, "Dataset")
       .def_static("of_array", &array_data)
-      .def_static("of_frame", &frame_data)
+      .def_static("of_frame", &frame_data, nb::arg("columns"), nb::arg("has_names"),
+                  nb::arg("reading"), nb::arg("model").none())
+      .def_ro("notes", &Dataset::notes)
       .def("set_target", &set_target);
 
   nb::class_<Model>(module, "Model")
@@ -125,6 +147,9 @@ void bind_models(nb::module_& module) {
                                        m.evolved);
                    })
       .def_prop_ro("classes", [](const Model& m) { return m.schema.classes; })
+      .def_prop_rw(
+          "label_type", [](const Model& m) { return m.schema.label_type; },
+          [](Model& m, const std::string& type) { m.schema.label_type = type; })
       .def_ro("settings", &Model::settings)
       .def_prop_ro("bytecode",
                    [](const Model& m) { return to_python(bytecode_of(m, "the model")); })
@@ -136,7 +161,7 @@ void bind_models(nb::module_& module) {
       .def("to_bytes", [](const Model& m) { return to_python(serialize(m)); })
       .def("export", &export_to)
       .def("picks",
-           [](const Model& m, const Dataset& data, Threads threads) {
+           [](const Model& m, Dataset& data, Threads threads) {
              std::vector<int32_t> picks;
              for (const std::optional<uint8_t> pick :
                   answers_to(m, data, Scores::kOmit, threads).picks)
@@ -145,7 +170,7 @@ void bind_models(nb::module_& module) {
            })
       .def(
           "numbers",
-          [](const Model& m, const Dataset& data, Threads threads) {
+          [](const Model& m, Dataset& data, Threads threads) {
             const Answers answers = answers_to(m, data, Scores::kInclude, threads);
             return to_numpy(m.schema.is_regression() ? m.values(answers)
                                                      : m.calibration.probabilities(answers.scores),

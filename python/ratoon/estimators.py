@@ -1,8 +1,8 @@
 """Programs and networks as scikit-learn estimators."""
 
-import contextlib
 import copyreg
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -15,12 +15,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import ratoon._core as _core
 from ratoon._frames import Column, columns_of, has_names, is_frame
+from ratoon._labels import label_type, typed_labels
 from ratoon._options import as_options, thread_count
 
 Callback = Callable[[dict[str, float]], bool | None]
 PathLike = str | os.PathLike[str]
 
-READING_OPTIONS = ("decimal", "dates", "missing")
+READING_OPTIONS = ("decimal", "dates", "missing", "allow_drift")
 
 
 def _model_from(content: bytes) -> Any:
@@ -59,13 +60,14 @@ class _Evolved(BaseEstimator):
             setattr(self, name, parameters[name])
 
     def _dataset(self, X: Any, reset: bool) -> Any:
+        reading = as_options({name: (self.options or {}).get(name) for name in READING_OPTIONS})
         if is_frame(X):
             if reset or not has_names(X):
                 validate_data(self, X, reset=reset, skip_check_array=True)
-            reading = {name: (self.options or {}).get(name) for name in READING_OPTIONS}
-            return _core.Dataset.of_frame(columns_of(X), has_names(X), as_options(reading))
+            model = None if reset else self._model
+            return _core.Dataset.of_frame(columns_of(X), has_names(X), reading, model)
         X = validate_data(self, X, reset=reset, order="C", allow_nd=True, ensure_all_finite=False)
-        return _core.Dataset.of_array(X.astype(X.dtype.newbyteorder("="), copy=False))
+        return _core.Dataset.of_array(X.astype(X.dtype.newbyteorder("="), copy=False), reading)
 
     def _options(self) -> dict[str, Any]:
         parameters = self.get_params(deep=False)
@@ -90,6 +92,8 @@ class _Evolved(BaseEstimator):
         start = getattr(self, "_model", None) if self.warm_start else None
         data = self._dataset(X, reset=start is None)
         name = getattr(y, "name", None)
+        if hasattr(y, "to_numpy"):
+            y = y.to_numpy()  # scikit-learn would turn nullable integers and truths into floats.
         values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
         check_consistent_length(X, values)
         if len(values) == 1:
@@ -100,6 +104,8 @@ class _Evolved(BaseEstimator):
         self._model, self.history_, self.notes_, error = _core.fit(
             data, as_options(options), recipe, thread_count(self.n_jobs), start, self.callback
         )
+        if start is None and isinstance(self, _Classifier):
+            self._model.label_type = label_type(self.classes_)
         if error is not None:
             raise error
         return self
@@ -107,7 +113,10 @@ class _Evolved(BaseEstimator):
     def _ask(self, question: str, X: ArrayLike) -> Any:
         check_is_fitted(self)
         data = self._dataset(X, reset=False)
-        return getattr(self._model, question)(data, thread_count(self.n_jobs))
+        answers = getattr(self._model, question)(data, thread_count(self.n_jobs))
+        for note in data.notes:
+            warnings.warn(f"X: {note}", stacklevel=3)
+        return answers
 
     def save(self, path: PathLike) -> None:
         """Writes a model file, which `ratoon.load` and the command line open."""
@@ -248,15 +257,6 @@ class NetworkRegressor(_Regressor, _Network):
     __doc__ = f"A neural network that predicts a number, evolved {_NETWORK_DOC}"
 
 
-def _typed(labels: list[str]) -> NDArray[Any]:
-    """Labels are stored as text. Numbers and truths, as Python prints them, come back as such."""
-    for kind in (int, float, "True".__eq__):
-        with contextlib.suppress(ValueError):
-            if [str(kind(label)) for label in labels] == labels:
-                return np.array([kind(label) for label in labels])
-    return np.array(labels)
-
-
 def estimator_of(model: Any) -> _Evolved:
     """A fitted estimator around a model from a file."""
     estimator: _Evolved
@@ -268,5 +268,7 @@ def estimator_of(model: Any) -> _Evolved:
         estimator.set_params(hidden=hidden, activation=model.settings["activation"])
     estimator._model = model
     if isinstance(estimator, _Classifier):
-        estimator.classes_, estimator._labels = _typed(model.classes), model.classes
+        classes = typed_labels(model.classes, model.label_type)
+        order = np.argsort(classes) if model.label_type else np.arange(len(classes))
+        estimator.classes_, estimator._labels = classes[order], [model.classes[i] for i in order]
     return estimator

@@ -1,0 +1,101 @@
+import datetime
+import decimal
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import ratoon
+
+DRAW = np.random.default_rng(0)
+X = DRAW.random((200, 1))
+
+
+def fitted(frame, y, generations=8):
+    return ratoon.ProgramClassifier(generations=generations, random_state=0).fit(frame, y)
+
+
+def saved(model, path):
+    model.save(path)
+    return path.read_bytes()
+
+
+def test_every_kind_of_frame_gives_one_model(tmp_path):
+    start, steps = datetime.datetime(1500, 1, 1), DRAW.integers(0, 400_000, 200).tolist()
+    moments = [start + datetime.timedelta(days) for days in steps]
+    columns = {
+        "moment": moments,
+        "day": [moment.date() for moment in moments],
+        "zoned": [moment.replace(year=2020, day=1, tzinfo=datetime.UTC) for moment in moments],
+        "span": [datetime.timedelta(days % 1000) for days in steps],
+        "count": [days % 7 for days in steps],
+        "price": [decimal.Decimal(days % 999) / 4 for days in steps],
+        "truth": [days % 2 == 0 for days in steps],
+        "word": ["abc"[days % 3] for days in steps],
+    }
+    for cells in columns.values():
+        cells[5] = None
+    y = np.array([moment.year > 2300 for moment in moments[:5] + [start] + moments[6:]])
+    table = pa.table(columns)
+    model = fitted(table.to_pandas(), y)
+    assert model.score(table.to_pandas(), y) > 0.95
+    assert "'moment': dates, some missing" in "".join(model.notes_)
+    for frame in [table, pl.from_arrow(table), table.to_pandas(types_mapper=pd.ArrowDtype)]:
+        assert saved(fitted(frame, y), tmp_path / "a") == saved(model, tmp_path / "b")
+        assert np.array_equal(model.predict(frame), model.predict(table.to_pandas()))
+
+
+def test_polars_categories_and_labels_work():
+    frame = pl.DataFrame({"code": ["1", "2", "30"] * 20}, {"code": pl.Categorical})
+    model = fitted(frame, pl.Series("y", ["u", "v", "NA"] * 20))
+    assert list(model.predict(frame[:3])) == ["u", "v", "NA"]
+    assert "3 categories" in "".join(model.notes_)
+    with pytest.raises(ValueError, match="'lists' holds List"):
+        fitted(pl.DataFrame({"lists": [[1], [2]]}), [0, 1])
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        np.array(["10", "9"]),
+        np.array(["1.1", "1.10"], object),
+        np.array(["1", "1.0"]),
+        np.array(["False", "True"]),
+        np.array([1, 2], np.uint8),
+        np.array([1, 2], np.float32),
+        np.array([2**60, 2**60 + 1]),
+        pd.array([2**60, 2**60 + 1], "Int64"),
+        pd.array([False, True], "bool[pyarrow]"),
+    ],
+)
+def test_labels_keep_their_spelling_and_type(tmp_path, classes):
+    y = pd.Series(classes[(X[:, 0] > 0.5).astype(int)], name="y")
+    model = fitted(frame := pd.DataFrame(X, columns=["x"]), y)
+    model.save(tmp_path / "m")
+    for again in [model, ratoon.load(tmp_path / "m"), pickle.loads(pickle.dumps(model))]:
+        found = again.predict(pd.DataFrame({"x": [0.1, 0.9]})).tolist()
+        assert [(type(x), x) for x in found] == [(type(x), x) for x in classes.tolist()]
+        assert np.array_equal(again.predict_proba(frame), model.predict_proba(frame))
+        assert again.classes_.dtype == model.classes_.dtype or isinstance(found[0], str)
+
+
+def test_a_frame_is_read_as_the_training_frame_was(tmp_path):
+    days = pd.Timestamp("2021-01-01") + pd.to_timedelta(DRAW.integers(0, 365, 200), "D")
+    frame = pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "ill": X[:, 0] > 0.5})
+    fitted(frame, (days.month > 6) & frame.ill.to_numpy(), 15).save(tmp_path / "m")
+    new = pd.DataFrame({"day": ["02/11/2021", "02/11/2021", "11/02/2021"], "ill": [1, 0, 1]})
+    assert list(ratoon.load(tmp_path / "m").predict(new)) == [True, False, False]
+
+
+def test_drift_is_refused_or_warned_of():
+    frame = pd.DataFrame({"x": X[:, 0], "side": list("NS") * 100})
+    model = fitted(frame, X[:, 0] > 0.5)
+    with pytest.raises(ValueError, match="column 'x'"):
+        model.predict(frame.assign(x=frame.x * 1000))
+    with pytest.warns(UserWarning, match="'side': 1 of 1 cells"):
+        assert list(model.predict(pd.DataFrame({"x": [0.9], "side": ["W"]}))) == [True]
+    with pytest.warns(UserWarning, match="200 of 200"):
+        model.set_params(options={"allow_drift": True}).predict(frame.assign(side="W"))
