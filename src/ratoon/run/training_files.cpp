@@ -1,5 +1,6 @@
 #include "ratoon/run/training_files.h"
 
+#include "ratoon/data/prepare/released_schema.h"
 #include "ratoon/data/prepare/row_keys.h"
 #include "ratoon/run/resume.h"
 
@@ -56,6 +57,8 @@ class TaskLoader {
 
     const Precedent precedent = precedent_in(earlier);
     read_training(&precedent.schema);
+    // For a run that release 0.1 began. In any other, it changes no row that the run uses.
+    merge_labels_as_released(training, precedent.schema.classes);
     now[kTrainingPrint] = identity[kTrainingPrint];
     earlier.check(now);
     Task task = make(&precedent, Part::kValidation);
@@ -110,6 +113,7 @@ class TaskLoader {
   Task resume_released(const EarlierRun& earlier, RunIdentity now) {
     const auto read_as = [&](const Schema* schema, bool relearns) {
       read_training(schema);
+      if (schema != nullptr) merge_labels_as_released(training, schema->classes);
       return naming_faults(training.name, [&] {
         return released_precedent(training, relearns ? nullptr : schema, now[kSchemaPrint],
                                   files_.validation.empty(), options_);

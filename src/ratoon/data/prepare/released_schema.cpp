@@ -179,7 +179,21 @@ std::vector<std::string> released_classes(const Dataset& data, const DataOptions
   std::erase_if(classes, [&](const std::string& label) {
     return data.target_column && means_missing(label, data.missing_words);
   });
+  const auto are_equal = [](const std::string& a, const std::string& b) {
+    const std::optional<double> number = parse_number(a, Decimal::kPoint);
+    return number && number == parse_number(b, Decimal::kPoint);
+  };
+  const auto is_number = [&](const std::string& label) { return are_equal(label, label); };
+  if (data.files.empty() && std::ranges::all_of(classes, is_number))
+    classes.erase(std::ranges::unique(classes, are_equal).begin(), classes.end());
   return classes;
+}
+
+void merge_labels_as_released(Dataset& data, const std::vector<std::string>& classes) {
+  if (!data.target) return;
+  for (std::string& label : data.target->texts) {
+    if (const std::optional<size_t> index = find_class(classes, label)) label = classes[*index];
+  }
 }
 
 Schema released_schema(const Dataset& data, const std::vector<std::string>& classes,
