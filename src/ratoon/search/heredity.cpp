@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "ratoon/search/optimizer.h"
 
@@ -92,6 +93,25 @@ Heredity Heredity::next(std::span<const double> losses, const Diversity& diversi
     pedigree.sources[pedigree.elites + i / count][i % count] = chosen_parents[i];
   }
   return next;
+}
+
+Heredity Heredity::next_by_rank(const Diversity& diversity, double spent) const {
+  std::vector<double> ranks(options_->population);
+  std::iota(ranks.begin(), ranks.end(), 0.0);
+  return next(ranks, diversity, spent);
+}
+
+bool Heredity::is_decided_by_rank(std::span<const double> losses) const {
+  // A tournament tells a tie from a win, and the others ask who a member is.
+  return options_->mating.tournament == 1 && options_->mating.mates != Kinship::kUnrelated &&
+         options_->mutation_schedule != MutationSchedule::kAdaptive &&
+         !options_->selects_on_diversity() && count_invalid(losses) == 0;
+}
+
+void Heredity::name_parents(std::span<const uint32_t> order) {
+  for (Indices& sources : pedigree_.sources) {
+    for (uint32_t& source : sources) source = order[source];
+  }
 }
 
 std::vector<double> Heredity::with_diversity_term(std::span<const double> losses,

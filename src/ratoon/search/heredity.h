@@ -55,6 +55,12 @@ class Heredity {
   Heredity next(std::span<const double> losses, const Diversity& diversity, double spent,
                 const Indices& chosen_parents = {}) const;
 
+  // The same before the losses are known, with ranks in place of the parents' indices. If
+  // is_decided_by_rank(losses), then name_parents(ranking(losses)) makes it what next() gives.
+  Heredity next_by_rank(const Diversity& diversity, double spent) const;
+  bool is_decided_by_rank(std::span<const double> losses) const;
+  void name_parents(std::span<const uint32_t> order);
+
   void transfer(State& state) {
     state.same_size(pedigree_.sources);
     state(pedigree_.elites, intensity_factor_, generation_);

@@ -42,6 +42,7 @@ class Matchmaker {
 
   Indices draw_parents(Random& random) {
     Indices parents;
+    parents.reserve(options_.parents);
     for (size_t refusals = 0; parents.size() < options_.parents;) {
       // Only invalid losses can leave the pool too small for the limit on children.
       if (free_.empty()) free_ = pool_;

@@ -1,6 +1,8 @@
 #include "ratoon/search/selection.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -18,6 +20,32 @@ Indices all_below(size_t count) {
   Indices indices(count);
   std::iota(indices.begin(), indices.end(), 0);
   return indices;
+}
+
+// From here on, a sort's mispredicted branches cost more than a radix sort's tables.
+constexpr size_t kLeastRadixSorted = 256;
+
+// Stable, a byte at a time from the lowest. A byte that all losses share takes no pass.
+Indices radix_sorted(Indices order, std::span<const double> losses) {
+  std::vector<uint64_t> keys(losses.size());
+  uint64_t varying = 0;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const double loss = comparable(losses[i]);
+    const auto size = std::bit_cast<uint64_t>(std::abs(loss));
+    keys[i] = (uint64_t{1} << 63) + (loss < 0 ? -size : size);
+    varying |= keys[i] ^ keys[0];
+  }
+  Indices sorted(order.size());
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    const auto digit = [&](uint64_t key) { return static_cast<uint8_t>(key >> shift); };
+    if (digit(varying) == 0) continue;
+    std::array<uint32_t, 256> starts{};
+    for (const uint64_t key : keys) ++starts[digit(key)];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+    for (const uint32_t member : order) sorted[starts[digit(keys[member])]++] = member;
+    order.swap(sorted);
+  }
+  return order;
 }
 
 // The members that pass, or all of them if none does.
@@ -58,6 +86,8 @@ size_t count_invalid(std::span<const double> losses) {
 
 Indices ranking(std::span<const double> losses) {
   Indices order = all_below(losses.size());
+  if (std::ranges::is_sorted(losses, {}, comparable)) return order;
+  if (losses.size() >= kLeastRadixSorted) return radix_sorted(std::move(order), losses);
   std::ranges::sort(order, {}, [&](uint32_t i) { return std::pair(comparable(losses[i]), i); });
   return order;
 }
