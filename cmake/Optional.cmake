@@ -17,7 +17,8 @@ if(RATOON_CUDA)
   endif()
   if(CMAKE_CUDA_COMPILER)
     if(NOT CMAKE_CUDA_ARCHITECTURES)
-      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)  # The driver compiles for any other GPU.
+      # The A100 and its kin, and the H100. The driver compiles for any other GPU from Turing on.
+      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
     endif()
     enable_language(CUDA)
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # Unknown to CMake 3.25.1.
