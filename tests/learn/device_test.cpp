@@ -1,52 +1,10 @@
 // The GPU's searches, with a plain loop in place of the GPU, and on a real one where there is one.
 
-#include "ratoon/device/device.h"
 #include "learn/network_runs.h"
+#include "support/host_device.h"
 
 namespace ratoon {
 namespace {
-
-class HostDevice : public Device {
- public:
-  // Fresh memory is full of NaNs, as a GPU's may be.
-  void* allocate(size_t bytes) override {
-    return bytes > 1e8 ? nullptr : std::memset(std::malloc(bytes), 0xff, bytes);
-  }
-  void release(void* memory) noexcept override { std::free(memory); }
-  void upload(const void* from, size_t bytes, void* to) override { std::memcpy(to, from, bytes); }
-  void download(const void* from, size_t bytes, void* to) override { std::memcpy(to, from, bytes); }
-
-  // Backwards, since a kernel must not count on an order.
-  void launch(size_t first_count, size_t second_count, const kernel::Any& any) override {
-    EXPECT_TRUE(first_count > 0 && second_count > 0);
-    std::visit(
-        [&](const auto& kernel) {
-          for (size_t i = first_count * second_count; i-- > 0;)
-            kernel(i % first_count, i / first_count);
-        },
-        any);
-  }
-
-  void multiply(const Product& p) override {
-    const Factor &a = p.left, &b = p.right;
-    // What BLAS demands.
-    EXPECT_GE(a.column_stride, a.is_transposed ? p.depth : p.rows);
-    EXPECT_GE(b.column_stride, b.is_transposed ? p.columns : p.depth);
-    EXPECT_GE(p.column_stride, p.rows);
-    const size_t a_row = a.is_transposed ? a.column_stride : 1,
-                 a_depth = a.is_transposed ? 1 : a.column_stride;
-    const size_t b_depth = b.is_transposed ? b.column_stride : 1,
-                 b_column = b.is_transposed ? 1 : b.column_stride;
-    for (size_t i = 0; i < p.batch * p.columns * p.rows; ++i) {
-      const size_t row = i % p.rows, column = i / p.rows % p.columns, set = i / p.rows / p.columns;
-      const float* left = a.values + set * a.batch_stride + row * a_row;
-      const float* right = b.values + set * b.batch_stride + column * b_column;
-      float sum = 0;
-      for (size_t k = 0; k < p.depth; ++k) sum += left[k * a_depth] * right[k * b_depth];
-      p.result[set * p.batch_stride + column * p.column_stride + row] = sum;
-    }
-  }
-};
 
 template <class Skipped>
 struct FaultyDevice final : HostDevice {
@@ -94,6 +52,8 @@ INSTANTIATE_TEST_SUITE_P(
         "fitness = 'f1'; population = 6", "optimizer = 'ga'; population = 10",
         "optimizer = 'ga'; population = 4; hidden = 170; batch = 9; predictor = 'mean'",
         "optimizer = 'ga'; population = 8; parents = 3; mutation = 'laplace'; mutation-rate = 1",
+        "optimizer = 'ga'; population = 8; tournament = 2; mates = 'unrelated'",
+        "optimizer = 'ga'; population = 8; regress = true; max-children = 4; mates = 'distinct'",
         "optimizer = 'ga'; population = 8; parents = 0; elites = 0; predictor = 'best'",
         "optimizer = 'ga'; population = 8; parents = 1; mutation-schedule = 'adaptive'; predictor "
         "= 'vote'",
@@ -119,8 +79,9 @@ TEST(Device, OneThatDiffersFromTheCpuStopsTheRun) {
   };
   const std::string genetic = "optimizer = 'ga'; population = 10; generations = 2";
   stops(on_host<FaultyDevice<kernel::Activate>>(genetic), "losses");
-  stops(on_host<FaultyDevice<kernel::Cross>>(genetic), "genes");
-  stops(on_host<FaultyDevice<kernel::Mutate>>(genetic), "genes");
+  stops(on_host<FaultyDevice<kernel::Breed>>(genetic), "genes");
+  stops(on_host<FaultyDevice<kernel::PlaceMutations>>(genetic), "genes");
+  stops(on_host<FaultyDevice<kernel::DrawSteps>>(genetic), "genes");
   stops(on_host<FaultyDevice<kernel::Credit>>("generations = 2"), "weights");
   stops(on_host<FaultyDevice<kernel::Descend>>("generations = 2"), "weights");
 }
@@ -139,6 +100,8 @@ TEST(Device, ASearchGoesOnFromItsSavedState) {
     loaded(*second);
     for (Learner* learner : {first.get(), second.get()}) learner->step(0.5);
     EXPECT_EQ(first->validate().loss, second->validate().loss);
+    for (size_t i = 0; const Figure& figure : first->figures())
+      EXPECT_EQ(figure.value, second->figures()[i++].value) << figure.name;
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "ratoon/device/kernels.h"
@@ -7,21 +8,27 @@
 namespace ratoon {
 
 // A matrix as BLAS takes it, column by column, and the distance to the next one of a batch.
+template <class T>
 struct Factor {
-  const float* values;
+  const T* values;
   size_t column_stride, batch_stride = 0;
   bool is_transposed = false;
 };
 
-// result = left * right, for each of `batch` sets.
+// result = scale * left * right, for each of `batch` sets. Sums are taken in single precision.
+template <class T>
 struct Product {
   size_t rows, columns, depth;
-  Factor left, right;
-  float* result;
+  Factor<T> left, right;
+  T* result;
   size_t column_stride, batch_stride = 0, batch = 1;
+  float scale = 1;
 };
 
-// A processor with memory of its own. It does what it is given in order, and a copy waits for that.
+// What the host does while it would otherwise wait for a device. It may be empty.
+using Meanwhile = std::function<void()>;
+
+// A processor with memory of its own. It does what it is given in order, while the host goes on.
 class Device {
  public:
   virtual ~Device() = default;
@@ -29,13 +36,16 @@ class Device {
   // Throws InputError if there is no room.
   void* claim(size_t bytes);
   virtual void release(void* memory) noexcept = 0;
+  // The source may be reused at once.
   virtual void upload(const void* from, size_t bytes, void* to) = 0;
-  virtual void download(const void* from, size_t bytes, void* to) = 0;
+  // Waits for all earlier work, but not for what `meanwhile` adds, which must not be a download.
+  virtual void download(const void* from, size_t bytes, void* to, const Meanwhile& meanwhile) = 0;
 
   // Calls the kernel with every pair of indices. Neighbours in the first should touch neighbouring
   // memory.
   virtual void launch(size_t first_count, size_t second_count, const kernel::Any& kernel) = 0;
-  virtual void multiply(const Product& product) = 0;
+  virtual void multiply(const Product<float>& product) = 0;
+  virtual void multiply(const Product<kernel::Half>& product) = 0;
 
   // Whether a product may round its inputs to 11 bits, which lets tensor cores do it.
   bool may_round = false;
@@ -64,9 +74,9 @@ class DeviceArray {
   void upload(std::span<const T> values, size_t first = 0) {
     if (!values.empty()) device().upload(values.data(), values.size_bytes(), data() + first);
   }
-  Buffer<T> download(size_t first, size_t count) const {
+  Buffer<T> download(size_t first, size_t count, const Meanwhile& meanwhile = {}) const {
     Buffer<T> values(count);
-    device().download(data() + first, count * sizeof(T), values.data());
+    device().download(data() + first, count * sizeof(T), values.data(), meanwhile);
     return values;
   }
   Buffer<T> download() const { return download(0, size_); }

@@ -1,5 +1,8 @@
 // The GA with its population on a device. The host sees losses, and sends back who mates with whom.
 
+#include <numeric>
+
+#include "ratoon/device/breeder.h"
 #include "ratoon/learn/network/device_trial.h"
 #include "ratoon/learn/network/population_search.h"
 
@@ -15,28 +18,48 @@ class DeviceGenetic final : public PopulationSearch {
         on_(trial, population_),
         members_(*on_.device, population_ * on_.stride),
         elders_(*on_.device, members_.size()),
-        sample_(*on_.device, std::max(on_.genes, population_ * sampled_genes())),
-        births_(*on_.device, population_),
-        parents_(*on_.device,
-                 population_ * std::max<size_t>(trial.options.genetic.mating.parents, 1)),
-        heredity_(trial.options.genetic, on_.genes, trial.seed) {
+        sample_(*on_.device, population_ * sampled_genes()),
+        mean_(*on_.device, on_.genes),
+        heredity_(trial.options.genetic, on_.genes, trial.seed),
+        breeder_(*on_.device, trial.options.genetic, heredity_.mutation_of(0).rate, on_.genes,
+                 on_.stride, [this](size_t child, Random& random) {
+                   // The elders have had their children, and the next ones take their place.
+                   elders_.upload(found(random), child * on_.stride);
+                 }) {
     trial.require_room(voters_memory());
     on_.device->launch(members_.size(), 1, kernel::Fill{members_.data(), 0, 0});
     on_.device->launch(elders_.size(), 1, kernel::Fill{elders_.data(), 0, 0});
-    breed_all();
+    for (size_t index = 0; index < population_; ++index) {
+      Random random = heredity_.stream_of(index);
+      members_.upload(found(random), index * on_.stride);
+    }
+    on_.pass.copy_first_layers(members_.data(), on_.stride);
     leader_ = member(0);
   }
 
+  // The host plans the children by their parents' ranks while the device scores. Usually, all that
+  // the device then waits for is a sort.
   void step(size_t generation, double spent) override {
     on_.begin(trial_, generation);
-    const std::vector<double> losses = on_.pass.score(members_.data(), on_.stride);
+    sample_diversity();
+    std::optional<Heredity> next;
+    const std::vector<double> losses = on_.pass.score(
+        members_.data(), on_.stride, heredity_.mutation_intensity(),
+        [&] { breeder_.prepare(next.emplace(heredity_.next_by_rank(diversity_, spent))); });
     if (generation == 0) check_losses(losses);
+    const Indices order = ranking(losses);
+    if (heredity_.is_decided_by_rank(losses)) {
+      breed_children(order);
+      next->name_parents(order);
+    } else {
+      breeder_.revise(next.emplace(heredity_.next(losses, diversity_, spent)));
+      Indices everyone(population_);
+      std::iota(everyone.begin(), everyone.end(), 0);
+      breed_children(everyone);
+    }
+    heredity_ = std::move(*next);
+    leading_elder_ = order.front();
     note(losses);
-    if (std::optional<Random> random = heredity_.diversity_stream(true)) measure_diversity(*random);
-    leader_ = member(ranking(losses).front());
-    heredity_ = heredity_.next(losses, diversity_, spent);
-    std::swap(members_, elders_);
-    breed_all();
     if (generation == 0) check_children();
   }
 
@@ -44,38 +67,56 @@ class DeviceGenetic final : public PopulationSearch {
   Buffer<float> member(size_t index) override {
     return members_.download(index * on_.stride, on_.genes);
   }
-  Buffer<float> leader() override { return leader_; }
   const Heredity& heredity() const override { return heredity_; }
-  const Diversity& diversity() const override { return diversity_; }
+
+  Buffer<float> leader() override {
+    if (const std::optional<size_t> elder = std::exchange(leading_elder_, std::nullopt))
+      leader_ = elders_.download(*elder * on_.stride, on_.genes);
+    return leader_;
+  }
 
   Buffer<float> mean() override {
     on_.device->launch(on_.genes, 1,
                        kernel::Sum{members_.data(), 0, population_, on_.stride,
-                                   1 / static_cast<float>(population_), sample_.data(), 0});
-    return sample_.download(0, on_.genes);
+                                   1 / static_cast<float>(population_), mean_.data(), 0});
+    return mean_.download();
   }
 
   void transfer_search(State& state) override {
+    leader();
+    diversity();
     state.same_size(leader_);
     state(members_, heredity_, diversity_);
+    if (state.is_loading()) on_.pass.copy_first_layers(members_.data(), on_.stride);
   }
 
   size_t sampled_genes() const {
     return std::min(trial_.options.genetic.diversity_sample.genes, on_.genes);
   }
 
-  void measure_diversity(Random& random) {
+  void sample_diversity() {
+    std::optional<Random> random = heredity_.diversity_stream(true);
+    if (!random) return;
+    on_.device->launch(sampled_genes(), population_,
+                       kernel::Sample{members_.data(), on_.stride, on_.genes, sampled_genes(),
+                                      random->below(on_.genes), sample_.data()});
+    unmeasured_ = random;
+    if (trial_.options.genetic.selects_on_diversity()) diversity();
+  }
+
+  // Measuring takes as long as several generations, so it waits until somebody asks.
+  const Diversity& diversity() const override {
+    std::optional<Random> random = std::exchange(unmeasured_, std::nullopt);
+    if (!random) return diversity_;
     const size_t genes = sampled_genes();
-    on_.device->launch(genes, population_,
-                       kernel::Sample{members_.data(), on_.stride, on_.genes, genes,
-                                      random.below(on_.genes), sample_.data()});
-    const Buffer<float> sample = sample_.download(0, population_ * genes);
+    const Buffer<float> sample = sample_.download();
     std::vector<const float*> rows(population_);
     for (size_t i = 0; i < population_; ++i) rows[i] = &sample[i * genes];
     diversity_ = {std::span<const float* const>(rows), genes,
-                  trial_.options.genetic.diversity_sample, random, trial_.workers};
+                  trial_.options.genetic.diversity_sample, *random, trial_.workers};
     diversity_.stretch_distances(
         std::sqrt(static_cast<double>(on_.genes) / static_cast<double>(genes)));
+    return diversity_;
   }
 
   Buffer<float> found(Random& random) const {
@@ -84,33 +125,9 @@ class DeviceGenetic final : public PopulationSearch {
     return weights;
   }
 
-  void breed_all() {
-    const Pedigree& pedigree = heredity_.pedigree();
-    std::vector<kernel::Birth> births;
-    Indices parents;
-    for (size_t index = 0; index < population_; ++index) {
-      const Indices& sources = pedigree.sources[index];
-      Random random = heredity_.stream_of(index);
-      if (sources.empty()) members_.upload(found(random), index * on_.stride);
-      const BreedingNoise noise(random);
-      births.push_back(
-          {noise.crossing.key(), noise.gaps.key(), noise.steps.key(),
-           static_cast<uint32_t>(parents.size()), static_cast<uint32_t>(sources.size()),
-           static_cast<float>(heredity_.mutation_of(index).intensity), index >= pedigree.elites});
-      parents.insert(parents.end(), sources.begin(), sources.end());
-    }
-    if (heredity_.is_founding()) return;
-    births_.upload(births);
-    parents_.upload(parents);
-    const size_t width = divide_rounding_up(on_.genes, 32 * kernel::kHelping) * 32;
-    on_.device->launch(width, population_,
-                       kernel::Cross{births_.data(), parents_.data(), elders_.data(),
-                                     members_.data(), on_.genes, on_.stride, width});
-    if (const Mutation mutation = heredity_.mutation_of(0); mutation.rate > 0) {
-      on_.device->launch(population_, divide_rounding_up(on_.genes, kMutationSegment),
-                         kernel::Mutate{births_.data(), mutation.law, mutation.mean_gap(),
-                                        members_.data(), on_.genes, on_.stride});
-    }
+  void breed_children(std::span<const uint32_t> order) {
+    std::swap(members_, elders_);
+    breeder_.breed(order, elders_.data(), members_.data(), on_.pass.first_layers());
   }
 
   // Rounding can tip a step, a pick or the place of a mutation, so a few may differ by more.
@@ -148,12 +165,14 @@ class DeviceGenetic final : public PopulationSearch {
   }
 
   DeviceTrial on_;
-  DeviceArray<float> members_, elders_, sample_;
-  DeviceArray<kernel::Birth> births_;
-  DeviceArray<uint32_t> parents_;
+  DeviceArray<float> members_, elders_, sample_, mean_;
   Heredity heredity_;
-  Diversity diversity_;
+  Breeder breeder_;
+  // Each of these two is out of date while the optional beside it is set.
+  mutable Diversity diversity_;
+  mutable std::optional<Random> unmeasured_;  // The stream that goes with sample_.
   Buffer<float> leader_;
+  std::optional<size_t> leading_elder_;
 };
 
 }  // namespace

@@ -67,7 +67,8 @@ class DeviceStrategy final : public WeightSearch {
     on_.device->launch(
         on_.genes, pairs_,
         kernel::Perturb{centre_.data(), keys_.data(), sigma(), members_.data(), on_.stride});
-    const std::vector<double> losses = on_.pass.score(members_.data(), on_.stride);
+    on_.pass.copy_first_layers(members_.data(), on_.stride);
+    const std::vector<double> losses = on_.pass.score(members_.data(), on_.stride, sigma());
     note(losses);
     const std::vector<double> weights = pair_weights(losses);
     pair_weights_.upload(std::vector<float>(weights.begin(), weights.end()));

@@ -13,7 +13,9 @@ DeviceTrial::DeviceTrial(const Trial& trial, size_t members)
       genes(trial.network.weight_count()),
       stride(divide_rounding_up(genes, kAlignedGenes) * kAlignedGenes),
       pass(*device, trial.network, trial.coding, trial.training_inputs(), trial.batch().size(),
-           members, trial.options.fitness) {}
+           members, trial.options.fitness,
+           trial.options.optimizer == NetworkOptimizer::kStrategy &&
+               trial.options.perturbation == Perturbation::kUnits) {}
 
 void DeviceTrial::begin(const Trial& trial, size_t generation) {
   device->may_round = generation > 0;
