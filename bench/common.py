@@ -68,11 +68,11 @@ def train(data: Path, model: Path, *options: object) -> dict[str, Any]:
     return result
 
 
-def hardware() -> str:
+def hardware(threads: int = THREADS) -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
     wide = " with AVX-512" * any("avx512bw" in line for line in lines)
-    return f"{names[0] if names else platform.machine()}{wide}, {THREADS} threads."
+    return f"{names[0] if names else platform.machine()}{wide}, {threads} threads."
 
 
 def publish(name: str, text: str) -> None:
@@ -100,11 +100,16 @@ class Benchmark:
     """Each public method of a subclass is a part, which measures something and prints it."""
 
     writes = False
+    hardware_mark = "hardware"
 
     def __init__(self, data: Path, scratch: Path, seeds: int) -> None:
         self.mnist, self.data = data / "mnist", data
         self.scratch, self.model = scratch, scratch / "model"
         self._seed_count, self._method = seeds, ""
+
+    @staticmethod
+    def _hardware() -> str:
+        return hardware()
 
     @property
     def seeds(self) -> range:
@@ -122,7 +127,7 @@ class Benchmark:
         arguments = parser.parse_args()
         if unknown := set(arguments.parts) - set(parts):
             parser.error(f"there is no part named {unknown.pop()}")
-        print(hardware())
+        print(cls._hardware())
         script = Path(sys.argv[0]).stem
         for part in arguments.parts:
             with (
@@ -133,7 +138,7 @@ class Benchmark:
                 benchmark.writes = arguments.write
                 getattr(benchmark, part)()
             if arguments.write:
-                publish("hardware", hardware())
+                publish(cls.hardware_mark, cls._hardware())
                 publish(
                     f"{script}.{part}",
                     f"{said.getvalue()}\n<sub>{script}.py {part}{benchmark._method}</sub>\n",
