@@ -1,6 +1,7 @@
 #include <set>
 
 #include "network/reference.h"
+#include "ratoon/learn/network/node_perturbation.h"
 #include "ratoon/network/gradient.h"
 #include "ratoon/network/rounding.h"
 #include "support/support.h"
@@ -87,7 +88,8 @@ struct Setting {
       if (pairs == 0) {
         pass.backpropagate(weights.data(), &labels[first]);
       } else {
-        pass.probe(weights.data(), &labels[first], {Fitness::kCrossEntropy, pairs, 0.01}, random);
+        NodePerturbation(network, Fitness::kCrossEntropy, pairs, 0.01)
+            .estimate(pass, weights.data(), &labels[first], random);
       }
       gradient.record(block, pass);
     });

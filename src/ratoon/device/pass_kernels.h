@@ -34,8 +34,8 @@ struct CopyFirstLayers {
   }
 };
 
-// The nudges that Pass::probe gives one layer. Members 2k and 2k + 1 are a pair, and any further
-// member gets none.
+// The nudges that NodePerturbation gives one layer. Members 2k and 2k + 1 are a pair, and any
+// further member gets none.
 struct Nudges {
   const uint64_t* keys = nullptr;  // For each block of examples, each pair's.
   size_t pairs = 0, first_word = 0;

@@ -25,7 +25,7 @@ class PopulationPass {
   std::vector<double> score(const float* weights, size_t stride, double step,
                             const Meanwhile& meanwhile = {});
 
-  // As Pass::probe and Gradient. The members are the nudged pairs, and last the plain network.
+  // As NodePerturbation and Gradient. The members are the nudged pairs, and last the plain network.
   // `keys` has each pair's for each block of examples.
   std::vector<double> probe(const float* weights, const uint64_t* keys, float sigma,
                             float* gradient);

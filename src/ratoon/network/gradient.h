@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ratoon/base/state.h"
 #include "ratoon/network/pass.h"
 
 namespace ratoon {

@@ -8,13 +8,10 @@ Pass::Pass(const Network& network)
     : layers_(network.layers()),
       is_regression_(network.classes() == 1),
       first_sums_(layers_.front().outputs * kBlockExamples, 0) {
-  size_t words = 0;
   for (const Layer& layer : layers_) {
     outputs_.emplace_back((layer.outputs + 1) * kBlockExamples, 1);
     slopes_.emplace_back(layer.outputs * kBlockExamples);
-    words += sign_words(layer);
   }
-  signs_.resize(words);
 }
 
 // This product is far the largest, and skips zeros best with the units in lanes. All that follows
@@ -75,35 +72,6 @@ void Pass::backpropagate(const float* weights, const int32_t* labels) {
              slopes_[i].data(), kBlockExamples, slopes_[i - 1].data());
     apply_derivative(layers_[i - 1], outputs_[i - 1].data(), slopes_[i - 1].data());
   }
-}
-
-size_t Pass::probe(const float* weights, const int32_t* labels, Probing probing, Random& random) {
-  for (Buffer<float>& slopes : slopes_) std::ranges::fill(slopes, 0);
-  alignas(64) float up[kBlockExamples], down[kBlockExamples];
-  alignas(64) int32_t picks[kBlockExamples];
-  size_t invalid = 0;
-  for (size_t pair = 0; pair < probing.pairs; ++pair) {
-    Noise(random).bits(0, signs_);
-    finish(weights, {signs_.data(), probing.sigma});
-    judge(probing.fitness, labels, up, picks);
-    finish(weights, {signs_.data(), -probing.sigma});
-    judge(probing.fitness, labels, down, picks);
-
-    uint32_t faults = 0;
-    for (size_t i = 0; i < kBlockExamples; ++i) {
-      const bool is_fault = !std::isfinite(up[i] - down[i]);
-      up[i] = is_fault ? 0 : up[i] - down[i];
-      faults += is_fault && i < examples_;
-    }
-    invalid += faults > 0 ? 2 : 0;
-    Nudge credit{signs_.data(), 1 / (2 * probing.sigma * probing.pairs)};
-    for (size_t i = 0; i < layers_.size(); ++i) {
-      credit_nudge(layers_[i], up, credit, slopes_[i].data());
-      credit.signs += sign_words(layers_[i]);
-    }
-  }
-  finish(weights);
-  return invalid;
 }
 
 }  // namespace ratoon

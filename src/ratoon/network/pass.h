@@ -1,6 +1,5 @@
 #pragma once
 
-#include "ratoon/base/noise.h"
 #include "ratoon/network/fitness.h"
 #include "ratoon/network/input_batch.h"
 #include "ratoon/network/units.h"
@@ -19,39 +18,31 @@ class Pass {
   // A pass has two halves. The first fills first_sums(), and the second goes on from there.
   void begin(const LeftMatrix& examples, const float* weights);
   float* first_sums() { return first_sums_.data(); }
-  void finish(const float* weights) { finish(weights, {}); }
+  // A nudge has the signs of all layers, one after the other.
+  void finish(const float* weights, Nudge nudge = {});
 
   // After a pass, these fill a block of values.
   void pick(int32_t* picks) const;
   // With cross-entropy as the fitness, `picks` is left alone.
   void judge(Fitness fitness, const int32_t* labels, float* losses, int32_t* picks) const;
 
-  // Two ways to find the slope of each example's loss by each unit's sum, after begin(). Both leave
-  // the outputs of a plain pass behind.
-
-  // The exact slopes of the cross-entropy.
+  // After begin(), finishes the pass and finds the slope of each example's cross-entropy by each
+  // unit's sum.
   void backpropagate(const float* weights, const int32_t* labels);
-  // An estimate from forward passes alone. In each pair of passes every unit is nudged by `sigma`
-  // one way and then the other, differently on each example.
-  struct Probing {
-    Fitness fitness;  // A sum over examples.
-    size_t pairs;
-    float sigma;
-  };
-  // Returns how many of the passes had a loss that is not finite. Those teach nothing.
-  size_t probe(const float* weights, const int32_t* labels, Probing probing, Random& random);
 
+  const std::vector<Layer>& layers() const { return layers_; }
+  size_t examples() const { return examples_; }
   // A hidden layer's outputs end with a row of ones.
   const float* outputs(size_t layer) const { return outputs_[layer].data(); }
   const float* slopes(size_t layer) const { return slopes_[layer].data(); }
+  // For those who estimate the slopes in another way.
+  std::span<float> writable_slopes(size_t layer) { return slopes_[layer]; }
 
   static double memory(const Network& network) {
     return 4.0 * sizeof(float) * kBlockExamples * network.unit_count();
   }
 
  private:
-  void finish(const float* weights, Nudge nudge);
-
   void smooth_loss(const int32_t* labels, float* losses, float* slopes) const;
 
   const std::vector<Layer>& layers_;
@@ -59,7 +50,6 @@ class Pass {
   size_t examples_ = 0;
   Buffer<float> by_example_, first_sums_;
   std::vector<Buffer<float>> outputs_, slopes_;
-  Buffer<uint32_t> signs_;
 };
 
 }  // namespace ratoon

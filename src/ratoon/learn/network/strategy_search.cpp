@@ -1,6 +1,7 @@
 // Three evolution strategies. Each estimates a gradient from mirrored forward passes and follows it
 // with Adam. They differ in what they perturb.
 
+#include "ratoon/learn/network/node_perturbation.h"
 #include "ratoon/learn/network/weight_search.h"
 #include "ratoon/network/gradient.h"
 #include "ratoon/search/strategy.h"
@@ -102,7 +103,9 @@ class UnitSearch final : public StructuredSearch {
       : StructuredSearch(trial),
         gradient_(trial.network, trial.batch()),
         verdicts_(trial.batch().size()),
-        invalid_(trial.batch().block_count()) {}
+        invalid_(trial.batch().block_count()),
+        perturbations_(trial.workers.count(),
+                       {trial.network, trial.options.fitness, pairs_, sigma_}) {}
 
   void step(size_t generation, double spent) override {
     const float* weights = centre();
@@ -113,7 +116,7 @@ class UnitSearch final : public StructuredSearch {
       const int32_t* labels = trial_.labels(block);
       trial_.load(block);
       pass.begin(trial_.batch().by_example(block), weights);
-      invalid_[block] = pass.probe(weights, labels, {fitness, pairs_, sigma_}, random);
+      invalid_[block] = perturbations_[worker].estimate(pass, weights, labels, random);
       gradient_.record(block, pass);
       const size_t first = block * kBlockExamples;
       pass.judge(fitness, labels, &verdicts_.losses[first], &verdicts_.picks[first]);
@@ -134,7 +137,8 @@ class UnitSearch final : public StructuredSearch {
  private:
   Gradient gradient_;
   Verdicts verdicts_;
-  std::vector<size_t> invalid_;  // For each block.
+  std::vector<size_t> invalid_;                  // For each block.
+  std::vector<NodePerturbation> perturbations_;  // One for each worker.
 };
 
 // Each layer, by the product of a column and a row. The first layer's sums are then found once for
