@@ -3,13 +3,15 @@
 namespace ratoon {
 namespace {
 
-// Room is kept for this many deviations above a segment's mean number of mutations. The few steps
-// beyond that are drawn where they are needed.
-constexpr double kKeptDeviations = 2;
+// Room for a segment's mutations, above their mean number. By Bernstein's inequality, fewer than
+// one segment in 1e13 has more, and that one goes without its last few.
+constexpr double kSpareDeviations = 8, kSpareSteps = 24;
 
 kernel::Mutations mutation_sizes(double rate, size_t genes) {
-  const double mean = rate * static_cast<double>(std::min(genes, kMutationSegment));
-  const auto kept = static_cast<size_t>(mean + kKeptDeviations * std::sqrt(mean * (1 - rate))) + 1;
+  const auto length = static_cast<double>(std::min(genes, kMutationSegment));
+  const double mean = rate * length, deviation = std::sqrt(mean * (1 - rate));
+  const auto kept =
+      static_cast<size_t>(std::min(length, mean + kSpareDeviations * deviation + kSpareSteps));
   kernel::Mutations sizes{};
   sizes.genes = genes;
   sizes.segments = divide_rounding_up(genes, kMutationSegment);

@@ -32,9 +32,6 @@ struct Mutations {
   MutationMask* masks;
   float* steps;
 
-  RATOON_ANY_DEVICE float draw_step(uint64_t key, uint32_t segment, uint32_t draw) const {
-    return draw_vector(key, law, first_draw_of_segment(segment * kMutationSegment) + draw);
-  }
   RATOON_ANY_DEVICE float* steps_of(size_t child, uint32_t segment) const {
     return steps + (child * segments + segment) * kept;
   }
@@ -81,7 +78,9 @@ struct DrawSteps {
     const uint64_t key = all.births[child].step_key;
     const uint32_t first = item * kQuad, segment = first / all.kept, draw = first % all.kept;
     Quad<float> steps;
-    for (uint32_t i = 0; i < kQuad; ++i) steps.values[i] = all.draw_step(key, segment, draw + i);
+    const size_t first_draw = first_draw_of_segment(segment * kMutationSegment) + draw;
+    for (uint32_t i = 0; i < kQuad; ++i)
+      steps.values[i] = draw_vector(key, all.law, first_draw + i);
     steps.store(all.steps_of(child, segment) + draw);
   }
 };
@@ -89,8 +88,9 @@ struct DrawSteps {
 // The second index counts children within tiles of the genome. All children of one tile are bred at
 // about the same time, so a parent's genes come from memory once, and then from the cache.
 struct Breed {
-  static constexpr uint32_t kWidth = 128, kQuads = 2, kTile = kWidth * kQuads * kQuad;
-  static_assert(kMutationSegment % kTile == 0);
+  // An item takes kQuads quads, kGap genes apart. On an H200, 4 were quicker than 2 or 8.
+  static constexpr uint32_t kWidth = 128, kQuads = 4, kGap = kWidth * kQuad, kTile = kQuads * kGap;
+  static_assert(kMutationSegment % kTile == 0 && kGap % MutationMask::kGenes == 0);
 
   Mutations mutations;
   const uint32_t* parents;
@@ -100,67 +100,77 @@ struct Breed {
   uint32_t population;
   FirstLayers copy;
 
+  // Each stage issues all its reads before the next one waits for any.
   RATOON_ANY_DEVICE void operator()(uint32_t place, size_t item) const {
     const uint32_t tile = item / population, child = item - size_t{tile} * population;
+    const uint32_t first = tile * kTile + place * kQuad;
+    if (first >= mutations.genes) return;
     const Birth birth = mutations.births[child];
-    const auto gene_of = [&](uint32_t i) { return tile * kTile + (i * kWidth + place) * kQuad; };
-    if (gene_of(0) >= mutations.genes) return;
-    Quad<float> quads[kQuads];
+    const MutationMask* own_masks = mutations.masks + size_t{child} * mutations.masks_per_child;
+    // Past the end it reads its first genes again, which is quicker than a branch.
+    uint32_t genes[kQuads];
     MutationMask masks[kQuads] = {};
     RATOON_UNROLL
     for (uint32_t i = 0; i < kQuads; ++i) {
-      // Past the end it reads its first genes again, so that no branch holds up the next read.
-      const uint32_t gene = gene_of(gene_of(i) < mutations.genes ? i : 0);
-      if (birth.mutates) {
-        masks[i] =
-            mutations
-                .masks[size_t{child} * mutations.masks_per_child + gene / MutationMask::kGenes];
-      }
-      quads[i] = crossed(birth, child, gene);
+      genes[i] = first + i * kGap < mutations.genes ? first + i * kGap : first;
+      if (birth.mutates) masks[i] = own_masks[genes[i] / MutationMask::kGenes];
     }
+    float* const genome = children + child * stride;
+    Quad<float> quads[kQuads];
+    if (birth.parents <= 2) {
+      const float* mother = birth.parents == 0 ? genome : parent(birth, 0);
+      const float* father = birth.parents == 2 ? parent(birth, 1) : mother;
+      RATOON_UNROLL
+      for (uint32_t i = 0; i < kQuads; ++i) quads[i] = cross_two(birth, mother, father, genes[i]);
+    } else {
+      RATOON_UNROLL
+      for (uint32_t i = 0; i < kQuads; ++i) quads[i] = cross_many(birth, genes[i]);
+    }
+    const float* steps = mutations.steps_of(child, first / kMutationSegment);
+    RATOON_UNROLL
+    for (uint32_t i = 0; i < kQuads; ++i) mutate(birth, steps, masks[i], first, quads[i]);
     RATOON_UNROLL
     for (uint32_t i = 0; i < kQuads; ++i) {
-      const uint32_t gene = gene_of(i);
-      if (gene >= mutations.genes) return;
-      mutate(birth, child, gene, masks[i], quads[i]);
-      quads[i].store(children + child * stride + gene);
-      copy.store(child, gene, quads[i]);
+      if (first + i * kGap >= mutations.genes) return;
+      quads[i].store(genome + genes[i]);
+      copy.store(child, genes[i], quads[i]);
     }
   }
 
-  RATOON_ANY_DEVICE Quad<float> crossed(const Birth& birth, uint32_t child, uint32_t gene) const {
-    const auto parent = [&](uint32_t choice) {
-      return elders + parents[birth.first_parent + choice] * stride + gene;
-    };
-    if (birth.parents == 0) return Quad<float>::load(children + child * stride + gene);
-    Quad<float> genes;
-    if (birth.parents > 2) {
-      for (uint32_t i = 0; i < kQuad; ++i) {
-        genes.values[i] = parent(static_cast<uint32_t>(uniform(hash(birth.crossing_key, gene + i)) *
-                                                       static_cast<float>(birth.parents)))[i];
-      }
-      return genes;
-    }
-    const auto mother = Quad<float>::load(parent(0)),
-               father = Quad<float>::load(parent(birth.parents - 1));
+  RATOON_ANY_DEVICE const float* parent(const Birth& birth, uint32_t choice) const {
+    return elders + parents[birth.first_parent + choice] * stride;
+  }
+
+  RATOON_ANY_DEVICE static Quad<float> cross_two(const Birth& birth, const float* mother,
+                                                 const float* father, uint32_t gene) {
+    Quad<float> genes = Quad<float>::load(mother + gene);
+    const Quad<float> others = Quad<float>::load(father + gene);
     const uint32_t bits = hash(birth.crossing_key, gene / 32) >> gene % 32;
     for (uint32_t i = 0; i < kQuad; ++i)
-      genes.values[i] = (bits >> i & 1) != 0 ? father.values[i] : mother.values[i];
+      genes.values[i] = (bits >> i & 1) != 0 ? others.values[i] : genes.values[i];
     return genes;
   }
 
-  RATOON_ANY_DEVICE void mutate(const Birth& birth, uint32_t child, uint32_t gene,
-                                MutationMask mask, Quad<float>& genes) const {
-    const uint32_t shift = gene % MutationMask::kGenes, segment = gene / kMutationSegment;
-    const float* steps = mutations.steps_of(child, segment);
+  RATOON_ANY_DEVICE Quad<float> cross_many(const Birth& birth, uint32_t gene) const {
+    Quad<float> genes;
+    for (uint32_t i = 0; i < kQuad; ++i) {
+      const float pick =
+          uniform(hash(birth.crossing_key, gene + i)) * static_cast<float>(birth.parents);
+      genes.values[i] = parent(birth, static_cast<uint32_t>(pick))[gene + i];
+    }
+    return genes;
+  }
+
+  // All of an item's quads have the same place in their masks as its first.
+  RATOON_ANY_DEVICE void mutate(const Birth& birth, const float* steps, MutationMask mask,
+                                uint32_t first, Quad<float>& genes) const {
+    const uint32_t shift = first % MutationMask::kGenes;
     uint32_t draw = mask.earlier + count_bits(mask.bits & ((1U << shift) - 1));
-    for (uint32_t left = mask.bits >> shift & ((1U << kQuad) - 1); left != 0; left &= left - 1) {
-      const float step =
-          draw < mutations.kept ? steps[draw] : mutations.draw_step(birth.step_key, segment, draw);
-      ++draw;
-      for (uint32_t i = 0; i < kQuad; ++i) {
-        if ((left & -left) == 1U << i) genes.values[i] += birth.intensity * step;
-      }
+    for (uint32_t i = 0; i < kQuad; ++i) {
+      const uint32_t bit = mask.bits >> (shift + i) & 1;
+      const float step = bit != 0 && draw < mutations.kept ? steps[draw] : 0;
+      genes.values[i] += birth.intensity * step;
+      draw += bit;
     }
   }
 };

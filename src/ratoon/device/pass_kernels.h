@@ -112,10 +112,13 @@ struct FirstSums {
   uint32_t units, lanes;
   Activation kind;
 
+  RATOON_ANY_DEVICE Quad<Half> load(size_t member, uint32_t unit, size_t quad) const {
+    return Quad<Half>::load(sums + (member * units + unit) * lanes + quad * kQuad);
+  }
+
   // A sum that has overflowed gives NaN, whatever the activation.
   RATOON_ANY_DEVICE Quad<float> outputs(Activation as, size_t member, uint32_t unit,
-                                        size_t quad) const {
-    const auto halves = Quad<Half>::load(sums + (member * units + unit) * lanes + quad * kQuad);
+                                        const Quad<Half>& halves) const {
     const float bias = biases[member * member_stride + unit];
     Quad<float> result;
     for (uint32_t i = 0; i < kQuad; ++i) {
@@ -134,7 +137,7 @@ struct ActivateFirst {
 
   RATOON_ANY_DEVICE void operator()(size_t quad, size_t item) const {
     const size_t member = item / first.units, unit = item % first.units;
-    first.outputs(first.kind, member, unit, quad)
+    first.outputs(first.kind, member, unit, first.load(member, unit, quad))
         .store(outputs + member * stride + unit * first.lanes + quad * kQuad);
   }
 };
@@ -158,8 +161,8 @@ struct FinishPass {
       const float bias = output < outputs ? weights[first.units * outputs + output] : kSpareScore;
       for (auto& lane : scores) lane[output] = bias;
     }
-    const auto add_unit = [&](Activation kind, uint32_t unit) {
-      const Quad<float> hidden = first.outputs(kind, member, unit, quad);
+    const auto add_unit = [&](Activation kind, uint32_t unit, const Quad<Half>& sums) {
+      const Quad<float> hidden = first.outputs(kind, member, unit, sums);
       const float* row = weights + size_t{unit} * outputs;
       RATOON_UNROLL
       for (uint32_t output = 0; output < kOutputs; ++output) {
@@ -169,10 +172,13 @@ struct FinishPass {
     // Choosing the activation for each value would cost as much as the product.
     uint32_t unit = 0;
     for (; first.kind == Activation::kRelu && unit + kHelping <= first.units; unit += kHelping) {
+      Quad<Half> sums[kHelping];
       RATOON_UNROLL
-      for (uint32_t i = 0; i < kHelping; ++i) add_unit(Activation::kRelu, unit + i);
+      for (uint32_t i = 0; i < kHelping; ++i) sums[i] = first.load(member, unit + i, quad);
+      RATOON_UNROLL
+      for (uint32_t i = 0; i < kHelping; ++i) add_unit(Activation::kRelu, unit + i, sums[i]);
     }
-    for (; unit < first.units; ++unit) add_unit(first.kind, unit);
+    for (; unit < first.units; ++unit) add_unit(first.kind, unit, first.load(member, unit, quad));
     Quad<float> losses;
     RATOON_UNROLL
     for (uint32_t i = 0; i < kQuad; ++i)
