@@ -1,5 +1,6 @@
 // The GA with its population on a device. The host sees losses, and sends back who mates with whom.
 
+#include <bit>
 #include <numeric>
 
 #include "ratoon/device/breeder.h"
@@ -11,6 +12,11 @@ namespace {
 
 constexpr size_t kMembersChecked = 32;
 
+// The host takes as long to measure a large population's diversity as the device takes for dozens
+// of generations. Where only the history shows it, it is measured on at most this many members, and
+// at most this often while the number of generations doubles.
+constexpr size_t kMembersMeasured = 256, kMeasuresPerDoubling = 16;
+
 class DeviceGenetic final : public PopulationSearch {
  public:
   explicit DeviceGenetic(Trial& trial)
@@ -18,7 +24,7 @@ class DeviceGenetic final : public PopulationSearch {
         on_(trial, population_),
         members_(*on_.device, population_ * on_.stride),
         elders_(*on_.device, members_.size()),
-        sample_(*on_.device, population_ * sampled_genes()),
+        sample_(*on_.device, measured_members() * sampled_genes()),
         mean_(*on_.device, on_.genes),
         heredity_(trial.options.genetic, on_.genes, trial.seed),
         breeder_(*on_.device, trial.options.genetic, heredity_.mutation_of(0).rate, on_.genes,
@@ -41,7 +47,7 @@ class DeviceGenetic final : public PopulationSearch {
   // the device then waits for is a sort.
   void step(size_t generation, double spent) override {
     on_.begin(trial_, generation);
-    sample_diversity();
+    measure_diversity(generation);
     std::optional<Heredity> next;
     const std::vector<double> losses = on_.pass.score(
         members_.data(), on_.stride, heredity_.mutation_intensity(),
@@ -68,6 +74,7 @@ class DeviceGenetic final : public PopulationSearch {
     return members_.download(index * on_.stride, on_.genes);
   }
   const Heredity& heredity() const override { return heredity_; }
+  const Diversity& diversity() const override { return diversity_; }
 
   Buffer<float> leader() override {
     if (const std::optional<size_t> elder = std::exchange(leading_elder_, std::nullopt))
@@ -84,7 +91,6 @@ class DeviceGenetic final : public PopulationSearch {
 
   void transfer_search(State& state) override {
     leader();
-    diversity();
     state.same_size(leader_);
     state(members_, heredity_, diversity_);
     if (state.is_loading()) on_.pass.copy_first_layers(members_.data(), on_.stride);
@@ -94,29 +100,27 @@ class DeviceGenetic final : public PopulationSearch {
     return std::min(trial_.options.genetic.diversity_sample.genes, on_.genes);
   }
 
-  void sample_diversity() {
-    std::optional<Random> random = heredity_.diversity_stream(true);
-    if (!random) return;
-    on_.device->launch(sampled_genes(), population_,
-                       kernel::Sample{members_.data(), on_.stride, on_.genes, sampled_genes(),
-                                      random->below(on_.genes), sample_.data()});
-    unmeasured_ = random;
-    if (trial_.options.genetic.selects_on_diversity()) diversity();
+  size_t member_gap() const {
+    return selects_on_diversity() ? 1 : divide_rounding_up(population_, kMembersMeasured);
   }
+  size_t measured_members() const { return divide_rounding_up(population_, member_gap()); }
+  bool selects_on_diversity() const { return trial_.options.genetic.selects_on_diversity(); }
 
-  // Measuring takes as long as several generations, so it waits until somebody asks.
-  const Diversity& diversity() const override {
-    std::optional<Random> random = std::exchange(unmeasured_, std::nullopt);
-    if (!random) return diversity_;
+  void measure_diversity(size_t generation) {
+    std::optional<Random> random = heredity_.diversity_stream(true);
+    const size_t gap = std::max<size_t>(std::bit_floor(generation) / kMeasuresPerDoubling, 1);
+    if (!random || (!selects_on_diversity() && generation % gap != 0)) return;
     const size_t genes = sampled_genes();
+    std::vector<const float*> rows(measured_members());
+    on_.device->launch(genes, rows.size(),
+                       kernel::Sample{members_.data(), member_gap() * on_.stride, on_.genes, genes,
+                                      random->below(on_.genes), sample_.data()});
     const Buffer<float> sample = sample_.download();
-    std::vector<const float*> rows(population_);
-    for (size_t i = 0; i < population_; ++i) rows[i] = &sample[i * genes];
+    for (size_t i = 0; i < rows.size(); ++i) rows[i] = &sample[i * genes];
     diversity_ = {std::span<const float* const>(rows), genes,
                   trial_.options.genetic.diversity_sample, *random, trial_.workers};
     diversity_.stretch_distances(
         std::sqrt(static_cast<double>(on_.genes) / static_cast<double>(genes)));
-    return diversity_;
   }
 
   Buffer<float> found(Random& random) const {
@@ -168,11 +172,9 @@ class DeviceGenetic final : public PopulationSearch {
   DeviceArray<float> members_, elders_, sample_, mean_;
   Heredity heredity_;
   Breeder breeder_;
-  // Each of these two is out of date while the optional beside it is set.
-  mutable Diversity diversity_;
-  mutable std::optional<Random> unmeasured_;  // The stream that goes with sample_.
+  Diversity diversity_;
   Buffer<float> leader_;
-  std::optional<size_t> leading_elder_;
+  std::optional<size_t> leading_elder_;  // While it is set, leader_ has yet to be fetched.
 };
 
 }  // namespace
