@@ -104,33 +104,35 @@ def jax_peer(images: Images, precision: str) -> Peer:
 def pytorch_peer(images: Images, precision: str) -> Peer:
     import torch
 
-    torch.set_default_device("cuda")
     torch.set_grad_enabled(False)
     torch.set_float32_matmul_precision("high")
+    # torch.compile does not heed a default device.
+    makers = torch.tensor, torch.zeros, torch.randint, torch.arange, torch.randn
+    tensor, zeros, randint, arange, randn = (partial(make, device="cuda") for make in makers)
     kind = getattr(torch, precision)
-    inputs = torch.tensor(inputs_of(images.train), dtype=kind)
-    labels = torch.tensor(images.train_labels).long()
-    layers, strength = [torch.tensor(layer) for layer in founders(0)], torch.zeros(())
+    inputs = tensor(inputs_of(images.train), dtype=kind)
+    labels = tensor(images.train_labels).long()
+    layers, strength = [tensor(layer) for layer in founders(0)], zeros(())
 
     def breed(layer: Any, parents: Any, intensities: Any) -> Any:
         genomes = layer.flatten(1)
         genes = genomes.shape[1]
-        words = torch.randint(-(2**31), 2**31 - 1, (POPULATION, -(-genes // 32), 1)).int()
-        bits = (words >> torch.arange(32, dtype=torch.int32) & 1).flatten(1)[:, :genes]
+        words = randint(-(2**31), 2**31 - 1, (POPULATION, -(-genes // 32), 1)).int()
+        bits = (words >> arange(32, dtype=torch.int32) & 1).flatten(1)[:, :genes]
         children = torch.where(bits == 1, genomes[parents[0]], genomes[parents[1]])
-        places = torch.randint(genes, (POPULATION, genes // GENES_PER_MUTATION))
-        steps = intensities * torch.randn(places.shape)
+        places = randint(genes, (POPULATION, genes // GENES_PER_MUTATION))
+        steps = intensities * randn(places.shape)
         return children.scatter_add_(1, places, steps).view_as(layer)
 
     @torch.compile
     def generation(elders: list[Any]) -> list[Any]:
-        chosen = torch.randint(len(inputs), (BATCH,))
+        chosen = randint(len(inputs), (BATCH,))
         first, last = (layer.to(kind) for layer in elders)
         found = scores(first, last, inputs[chosen]).float()
-        right = (found * (labels[chosen] == torch.arange(CLASSES)[:, None])).sum(1)
+        right = (found * (labels[chosen] == arange(CLASSES)[:, None])).sum(1)
         order = (found.logsumexp(1) - right).mean(1).argsort()
-        ranks = torch.arange(POPULATION)
-        parents = order[torch.where(ranks < ELITES, ranks, torch.randint(POOL, (2, POPULATION)))]
+        ranks = arange(POPULATION)
+        parents = order[torch.where(ranks < ELITES, ranks, randint(POOL, (2, POPULATION)))]
         intensities = torch.where(ranks < ELITES, 0, strength)[:, None]
         return [breed(layer, parents, intensities) for layer in elders]
 
