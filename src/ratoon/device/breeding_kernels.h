@@ -50,16 +50,16 @@ struct PlaceMutations {
     const size_t first_draw = first_draw_of_segment(gene);
     MutationMask* const masks = all.masks + child * all.masks_per_child;
     MutationMask mask{};
-    for (uint32_t draw = 0; at < mask_end; draw += kHelping) {
-      uint32_t gaps[kHelping];
+    for (uint32_t draw = 0; at < mask_end; draw += kChunk) {
+      uint32_t gaps[kChunk];
       RATOON_UNROLL
-      for (uint32_t i = 0; i < kHelping; ++i) {
+      for (uint32_t i = 0; i < kChunk; ++i) {
         gaps[i] = mutation_gap(
             draw_vector(birth.gap_key, Noise::Law::kExponential, first_draw + draw + i),
             all.mean_gap);
       }
       RATOON_UNROLL
-      for (uint32_t i = 0; i < kHelping; ++i) {
+      for (uint32_t i = 0; i < kChunk; ++i) {
         gene += gaps[i];
         const uint32_t reached = gene < end ? gene / MutationMask::kGenes : mask_end;
         for (; at < reached; mask = {0, draw + i}) masks[at++] = mask;

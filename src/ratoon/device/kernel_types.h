@@ -32,7 +32,7 @@ namespace hn = one_lane;
 #undef RATOON_FORMULA
 
 // Where memory is the limit, an item reads this many values before it writes any.
-inline constexpr size_t kHelping = 8;
+inline constexpr size_t kChunk = 8;
 
 RATOON_ANY_DEVICE uint32_t count_bits(uint32_t bits) {
 #ifdef __CUDA_ARCH__

@@ -47,7 +47,7 @@ struct Nudges {
   }
 };
 
-// The second index counts helpings of units within members.
+// The second index counts chunks of units within members.
 struct Activate {
   const float* sums;
   size_t sums_stride;
@@ -56,19 +56,18 @@ struct Activate {
   Activation kind;
   Nudges nudges;
 
-  RATOON_ANY_DEVICE uint32_t helpings() const { return (units + kHelping - 1) / kHelping; }
+  RATOON_ANY_DEVICE uint32_t chunks() const { return (units + kChunk - 1) / kChunk; }
 
   RATOON_ANY_DEVICE void operator()(size_t lane, uint32_t item) const {
-    const size_t member = item / helpings(), first = item % helpings() * kHelping,
-                 pair = member / 2;
+    const size_t member = item / chunks(), first = item % chunks() * kChunk, pair = member / 2;
     const bool is_nudged = pair < nudges.pairs;
     const uint32_t signs = is_nudged ? nudges.signs(pair, first, lane) : 0;
     const float size = !is_nudged ? 0 : member % 2 == 0 ? nudges.sigma : -nudges.sigma;
-    float values[kHelping];
-    for (size_t i = 0; i < kHelping; ++i) {
+    float values[kChunk];
+    for (size_t i = 0; i < kChunk; ++i) {
       values[i] = first + i < units ? sums[member * sums_stride + (first + i) * lanes + lane] : 0;
     }
-    for (size_t i = 0; i < kHelping; ++i) {
+    for (size_t i = 0; i < kChunk; ++i) {
       if (first + i >= units) continue;
       outputs[member * stride + (first + i) * lanes + lane] =
           activation(kind, values[i] + with_sign(size, signs, first + i));
@@ -171,12 +170,12 @@ struct FinishPass {
     };
     // Choosing the activation for each value would cost as much as the product.
     uint32_t unit = 0;
-    for (; first.kind == Activation::kRelu && unit + kHelping <= first.units; unit += kHelping) {
-      Quad<Half> sums[kHelping];
+    for (; first.kind == Activation::kRelu && unit + kChunk <= first.units; unit += kChunk) {
+      Quad<Half> sums[kChunk];
       RATOON_UNROLL
-      for (uint32_t i = 0; i < kHelping; ++i) sums[i] = first.load(member, unit + i, quad);
+      for (uint32_t i = 0; i < kChunk; ++i) sums[i] = first.load(member, unit + i, quad);
       RATOON_UNROLL
-      for (uint32_t i = 0; i < kHelping; ++i) add_unit(Activation::kRelu, unit + i, sums[i]);
+      for (uint32_t i = 0; i < kChunk; ++i) add_unit(Activation::kRelu, unit + i, sums[i]);
     }
     for (; unit < first.units; ++unit) add_unit(first.kind, unit, first.load(member, unit, quad));
     Quad<float> losses;

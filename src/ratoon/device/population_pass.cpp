@@ -9,7 +9,7 @@ namespace {
 
 // Each member's losses are summed in this many parts at once.
 constexpr size_t kParts = 32;
-static_assert(kBlockExamples % kParts == 0 && Nudge::kUnitsPerWord % kernel::kHelping == 0);
+static_assert(kBlockExamples % kParts == 0 && Nudge::kUnitsPerWord % kernel::kChunk == 0);
 
 constexpr size_t kUploadBytes = size_t{8} << 20;
 
@@ -57,13 +57,13 @@ PopulationPass::PopulationPass(Device& device, const Network& network, const Inp
       levels_(device, width_ * lanes_),
       first_layers_(device, width_ * first_units_),
       first_sums_(device, first_units_ * lanes_) {
-  Bytes helping, room;
+  Bytes chunk, room;
   for (size_t done = 0; const uint8_t* example : examples) {
     example = coding.unpacked(example, room);
-    helping.insert(helping.end(), example, example + width_);
-    if (++done < examples.size() && helping.size() < kUploadBytes) continue;
-    data_.upload(helping, done * width_ - helping.size());
-    helping.clear();
+    chunk.insert(chunk.end(), example, example + width_);
+    if (++done < examples.size() && chunk.size() < kUploadBytes) continue;
+    data_.upload(chunk, done * width_ - chunk.size());
+    chunk.clear();
   }
   zeros_.upload(coding.zeros);
   device.launch(lanes_, 1, kernel::Fill{inputs_.data() + width_ * lanes_, 0, 1});
@@ -167,7 +167,7 @@ void PopulationPass::forward_from(size_t first_layer, const float* weights, size
                                     layer.activation,
                                     nudges_of(i, nudges)};
     if (layer.activation != Activation::kNone || stride == 0)
-      device_.launch(lanes_, members_ * activate.helpings(), activate);
+      device_.launch(lanes_, members_ * activate.chunks(), activate);
   }
   device_.launch(lanes_, members_, judge());
 }

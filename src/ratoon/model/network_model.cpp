@@ -9,56 +9,56 @@ namespace ratoon {
 namespace {
 
 // What one thread needs to work on a block.
-struct Desk {
+struct BlockWorkspace {
   std::optional<InputBatch> batch;
   std::optional<Pass> pass;
   std::vector<float> scores;  // A row for each example.
 };
 
-void run_members(const NetworkModel& model, Desk& desk) {
+void run_members(const NetworkModel& model, BlockWorkspace& workspace) {
   const size_t classes = model.network.classes();
-  desk.scores.assign(kBlockExamples * classes, 0);
+  workspace.scores.assign(kBlockExamples * classes, 0);
   alignas(64) int32_t picks[kBlockExamples];
   for (size_t member = 0; member < model.member_count(); ++member) {
     const float* weights = &model.weights[member * model.network.weight_count()];
-    desk.pass->begin(desk.batch->by_example(0), weights);
-    desk.pass->finish(weights);
+    workspace.pass->begin(workspace.batch->by_example(0), weights);
+    workspace.pass->finish(weights);
     if (model.member_count() == 1) break;
-    desk.pass->pick(picks);
-    for (size_t i = 0; i < kBlockExamples; ++i) ++desk.scores[i * classes + picks[i]];
+    workspace.pass->pick(picks);
+    for (size_t i = 0; i < kBlockExamples; ++i) ++workspace.scores[i * classes + picks[i]];
   }
   if (model.member_count() > 1) return;
   // Of two classes, the first scores 0.
   const size_t outputs = model.network.layers().back().outputs;
-  transpose(desk.pass->outputs(model.network.layers().size() - 1), kBlockExamples, outputs,
-            kBlockExamples, &desk.scores[classes - outputs], classes);
+  transpose(workspace.pass->outputs(model.network.layers().size() - 1), kBlockExamples, outputs,
+            kBlockExamples, &workspace.scores[classes - outputs], classes);
 }
 
-// Calls use(desk, first, count) for each block of examples, once the members have run on it.
+// Calls use(workspace, first, count) for each block of examples, once the members have run on it.
 // With `result`, ranks share the blocks.
 template <class Use>
 void for_each_block(const NetworkModel& model, std::span<const uint8_t* const> inputs,
                     Workers& workers, Use use,
                     const std::function<void(size_t, State&)>& result = {}) {
-  std::vector<Desk> desks(workers.count());
+  std::vector<BlockWorkspace> workspaces(workers.count());
   const auto run_block = [&](size_t block, size_t worker) {
     const size_t first = block * kBlockExamples;
     const auto examples = inputs.subspan(first, std::min(kBlockExamples, inputs.size() - first));
-    Desk& desk = desks[worker];
-    if (!desk.pass) desk.pass.emplace(model.network);
-    if (!desk.batch || desk.batch->size() != examples.size())
-      desk.batch.emplace(model.coding, examples.size());
-    desk.batch->load(0, examples);
-    run_members(model, desk);
-    use(desk, first, examples.size());
+    BlockWorkspace& workspace = workspaces[worker];
+    if (!workspace.pass) workspace.pass.emplace(model.network);
+    if (!workspace.batch || workspace.batch->size() != examples.size())
+      workspace.batch.emplace(model.coding, examples.size());
+    workspace.batch->load(0, examples);
+    run_members(model, workspace);
+    use(workspace, first, examples.size());
   };
   const size_t blocks = divide_rounding_up(inputs.size(), kBlockExamples);
   result ? workers.share_out(blocks, run_block, result) : workers.for_each(blocks, run_block);
 }
 
-uint8_t pick_of(const Desk& desk, size_t example) {
-  const size_t classes = desk.scores.size() / kBlockExamples;
-  const std::span row(&desk.scores[example * classes], classes);
+uint8_t pick_of(const BlockWorkspace& workspace, size_t example) {
+  const size_t classes = workspace.scores.size() / kBlockExamples;
+  const std::span row(&workspace.scores[example * classes], classes);
   return std::ranges::max_element(row) - row.begin();
 }
 
@@ -99,13 +99,14 @@ Verdicts NetworkModel::judge(std::span<const uint8_t* const> inputs,
                              std::span<const int32_t> labels, Fitness fitness,
                              Workers& workers) const {
   Verdicts verdicts(inputs.size());
-  const auto judge_block = [&](const Desk& desk, size_t first, size_t count) {
+  const auto judge_block = [&](const BlockWorkspace& workspace, size_t first, size_t count) {
     for (size_t i = first; i < first + count; ++i) {
-      verdicts.picks[i] = pick_of(desk, i - first);
+      verdicts.picks[i] = pick_of(workspace, i - first);
       verdicts.losses[i] = verdicts.picks[i] != labels[i];
     }
     if (member_count() == 1)
-      desk.pass->judge(fitness, &labels[first], &verdicts.losses[first], &verdicts.picks[first]);
+      workspace.pass->judge(fitness, &labels[first], &verdicts.losses[first],
+                            &verdicts.picks[first]);
   };
   for_each_block(*this, inputs, workers, judge_block, [&](size_t block, State& state) {
     state.same_size(std::span(&verdicts.losses[block * kBlockExamples], kBlockExamples));
@@ -118,10 +119,11 @@ Answers NetworkModel::answer(const Schema& schema, std::span<const uint8_t* cons
                              Scores scores, Workers& workers) const {
   const size_t kept = scores == Scores::kInclude ? schema.outputs() : 0;
   Answers answers{Predictions(inputs.size()), std::vector<float>(inputs.size() * kept)};
-  for_each_block(*this, inputs, workers, [&](const Desk& desk, size_t first, size_t count) {
-    for (size_t i = 0; i < count; ++i) answers.picks[first + i] = pick_of(desk, i);
-    std::copy_n(desk.scores.begin(), count * kept, answers.scores.begin() + first * kept);
-  });
+  for_each_block(
+      *this, inputs, workers, [&](const BlockWorkspace& workspace, size_t first, size_t count) {
+        for (size_t i = 0; i < count; ++i) answers.picks[first + i] = pick_of(workspace, i);
+        std::copy_n(workspace.scores.begin(), count * kept, answers.scores.begin() + first * kept);
+      });
   return answers;
 }
 

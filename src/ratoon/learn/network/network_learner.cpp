@@ -28,27 +28,28 @@ Sketch sketch_of(std::span<const float> weights) {
   return sketch;
 }
 
-std::unique_ptr<WeightSearch> make_search(Trial& trial) {
-  const bool is_genetic = trial.options.optimizer == NetworkOptimizer::kGenetic;
-  if (trial.options.device == DeviceKind::kCpu)
-    return is_genetic ? make_genetic_search(trial) : make_strategy_search(trial);
-  if (trial.workers.ranks().count() > 1)
+std::unique_ptr<WeightSearch> make_search(BatchEvaluator& evaluator) {
+  const bool is_genetic = evaluator.options.optimizer == NetworkOptimizer::kGenetic;
+  if (evaluator.options.device == DeviceKind::kCpu)
+    return is_genetic ? make_genetic_search(evaluator) : make_strategy_search(evaluator);
+  if (evaluator.workers.ranks().count() > 1)
     throw InputError("a run on a GPU takes one process, not several ranks");
-  return is_genetic ? make_device_genetic_search(trial) : make_device_strategy_search(trial);
+  return is_genetic ? make_device_genetic_search(evaluator)
+                    : make_device_strategy_search(evaluator);
 }
 
 class NetworkLearner final : public Learner {
  public:
   NetworkLearner(const Task& task, const NetworkOptions& options, Workers& workers)
-      : trial_(task, options.settled(), workers),
+      : evaluator_(task, options.settled(), workers),
         validation_(task.validation),
         units_(task.schema.units),
         validation_labels_(kernel_labels(validation_, units_)),
-        search_(make_search(trial_)),
-        candidate_{trial_.network, trial_.coding, options.weights, {}} {}
+        search_(make_search(evaluator_)),
+        candidate_{evaluator_.network, evaluator_.coding, options.weights, {}} {}
 
   void step(std::optional<double> spent) override {
-    trial_.draw(generation_);
+    evaluator_.draw(generation_);
     const auto age = static_cast<double>(generation_);
     search_->step(generation_++, spent.value_or(age / (age + kHalvingAge)));
   }
@@ -67,7 +68,7 @@ class NetworkLearner final : public Learner {
   }
 
   Evolved candidate() const override { return candidate_; }
-  size_t evaluations() const override { return generation_ * *trial_.options.population; }
+  size_t evaluations() const override { return generation_ * *evaluator_.options.population; }
   size_t invalid_losses() const override { return search_->invalid_losses(); }
   size_t patience() const override { return kHalvingAge; }
 
@@ -89,12 +90,12 @@ class NetworkLearner final : public Learner {
 
   // Does a population's vote beat its best member?
   std::vector<Figure> final_figures() override {
-    const size_t classes = trial_.network.classes();
-    const size_t affordable = kVoterBytes / sizeof(float) / trial_.network.weight_count();
+    const size_t classes = evaluator_.network.classes();
+    const size_t affordable = kVoterBytes / sizeof(float) / evaluator_.network.weight_count();
     const auto members = search_->members(std::min(kMostVoters, affordable));
     if (members.size() < 2 || classes < 2) return {};
     std::vector<uint32_t> votes(validation_.size() * classes);
-    Buffer<float> mean(trial_.network.weight_count(), 0);
+    Buffer<float> mean(evaluator_.network.weight_count(), 0);
     double best = 0;
     for (const std::span<const float> weights : members) {
       const Verdicts verdicts = judge(copy_of(weights));
@@ -116,24 +117,24 @@ class NetworkLearner final : public Learner {
  private:
   // Makes them the candidate's.
   Verdicts judge(Buffer<float> weights) {
-    const size_t size = trial_.network.weight_count();
+    const size_t size = evaluator_.network.weight_count();
     for (size_t first = 0; first < weights.size(); first += size) {
       const std::span<float> member(&weights[first], size);
-      round_weights(trial_.network, candidate_.weight_type, member, member);
+      round_weights(evaluator_.network, candidate_.weight_type, member, member);
     }
     candidate_.weights = std::move(weights);
-    return candidate_.judge(validation_.inputs, validation_labels_, trial_.options.fitness,
-                            trial_.workers);
+    return candidate_.judge(validation_.inputs, validation_labels_, evaluator_.options.fitness,
+                            evaluator_.workers);
   }
 
   Score score_as_candidate(Buffer<float> weights) {
     const Verdicts verdicts = judge(std::move(weights));
-    const double loss = verdicts.loss(trial_.options.fitness, validation_labels_);
+    const double loss = verdicts.loss(evaluator_.options.fitness, validation_labels_);
     if (!validation_.targets.empty()) return regression_score(2 * loss, validation_, units_);
     return {loss, verdicts.accuracy(validation_labels_)};
   }
 
-  Trial trial_;
+  BatchEvaluator evaluator_;
   const Examples& validation_;
   const TargetUnits units_;
   const Buffer<int32_t> validation_labels_;

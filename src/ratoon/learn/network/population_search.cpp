@@ -10,8 +10,8 @@ constexpr double kVoterCopies = 4;
 
 }  // namespace
 
-PopulationSearch::PopulationSearch(Trial& trial)
-    : trial_(trial), population_(*trial.options.population) {
+PopulationSearch::PopulationSearch(BatchEvaluator& evaluator)
+    : evaluator_(evaluator), population_(*evaluator.options.population) {
   if (const double bytes = voters_memory() / kVoterCopies; bytes > kMaxModelBytes * 0.99) {
     throw InputError("a model of all {} members would take {:.1f} GB; the limit is {:.1f} GB",
                      population_, bytes / 1e9, kMaxModelBytes / 1e9);
@@ -19,14 +19,14 @@ PopulationSearch::PopulationSearch(Trial& trial)
 }
 
 double PopulationSearch::voters_memory() const {
-  if (trial_.options.predictor != Predictor::kVote) return 0;
-  return kVoterCopies * sizeof(float) * population_ * trial_.network.weight_count();
+  if (evaluator_.options.predictor != Predictor::kVote) return 0;
+  return kVoterCopies * sizeof(float) * population_ * evaluator_.network.weight_count();
 }
 
 void PopulationSearch::offer(const std::function<void(Buffer<float>)>& consider) {
-  const Predictor predictor = trial_.options.predictor;
+  const Predictor predictor = evaluator_.options.predictor;
   if (predictor == Predictor::kVote) {
-    const size_t size = trial_.network.weight_count();
+    const size_t size = evaluator_.network.weight_count();
     Buffer<float> all(population_ * size);
     for (size_t i = 0; i < population_; ++i) std::ranges::copy(member(i), &all[i * size]);
     return consider(std::move(all));

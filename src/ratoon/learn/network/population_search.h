@@ -13,7 +13,7 @@ class PopulationSearch : public WeightSearch {
 
  protected:
   // Throws InputError if the population is to vote and would not fit in a model.
-  explicit PopulationSearch(Trial& trial);
+  explicit PopulationSearch(BatchEvaluator& evaluator);
 
   virtual Buffer<float> member(size_t index) = 0;
   virtual Buffer<float> mean() = 0;
@@ -25,7 +25,7 @@ class PopulationSearch : public WeightSearch {
   // How many bytes the copies of a voting population take.
   double voters_memory() const;
 
-  Trial& trial_;
+  BatchEvaluator& evaluator_;
   const size_t population_;
 };
 

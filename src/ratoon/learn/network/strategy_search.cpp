@@ -12,24 +12,24 @@ namespace {
 // Every weight, by the search library's strategy.
 class FullSearch final : public WeightSearch {
  public:
-  explicit FullSearch(Trial& trial)
-      : trial_(trial),
-        strategy_(Space(trial.network.weight_count()), trial.first_centre(),
-                  {.population = *trial.options.population,
-                   .sigma = *trial.options.sigma,
-                   .learning_rate = trial.options.learning_rate,
-                   .weight_decay = *trial.options.weight_decay,
+  explicit FullSearch(BatchEvaluator& evaluator)
+      : evaluator_(evaluator),
+        strategy_(Space(evaluator.network.weight_count()), evaluator.first_centre(),
+                  {.population = *evaluator.options.population,
+                   .sigma = *evaluator.options.sigma,
+                   .learning_rate = evaluator.options.learning_rate,
+                   .weight_decay = *evaluator.options.weight_decay,
                    .rate_floor = kRateFloor,
                    .sigma_floor = 1},
-                  trial.seed, trial.workers),
+                  evaluator.seed, evaluator.workers),
         losses_(strategy_.population()),
-        members_(trial.workers.count(), Buffer<float>(trial.network.weight_count())) {}
+        members_(evaluator.workers.count(), Buffer<float>(evaluator.network.weight_count())) {}
 
   void step(size_t /*generation*/, double spent) override {
-    trial_.load_all();
-    trial_.score_all(losses_, [&](size_t member, size_t worker) {
+    evaluator_.load_all();
+    evaluator_.score_all(losses_, [&](size_t member, size_t worker) {
       strategy_.ask(member, members_[worker]);
-      return trial_.loss(members_[worker], worker);
+      return evaluator_.loss(members_[worker], worker);
     });
     note(losses_);
     strategy_.tell(losses_, spent);
@@ -46,7 +46,7 @@ class FullSearch final : public WeightSearch {
  private:
   void transfer_search(State& state) override { state(strategy_); }
 
-  Trial& trial_;
+  BatchEvaluator& evaluator_;
   Strategy<float> strategy_;
   std::vector<double> losses_;
   std::vector<Buffer<float>> members_;  // One for each worker.
@@ -59,27 +59,27 @@ class StructuredSearch : public WeightSearch {
   std::vector<Buffer<float>> members(size_t /*most*/) final { return {weights_}; }
 
  protected:
-  explicit StructuredSearch(Trial& trial)
-      : trial_(trial),
-        pairs_(*trial.options.population / 2),
-        sigma_(*trial.options.sigma),
-        weights_(copy_of(trial.first_centre())),
-        parts_(split_weights(trial.network)),
+  explicit StructuredSearch(BatchEvaluator& evaluator)
+      : evaluator_(evaluator),
+        pairs_(*evaluator.options.population / 2),
+        sigma_(*evaluator.options.sigma),
+        weights_(copy_of(evaluator.first_centre())),
+        parts_(split_weights(evaluator.network)),
         adam_(weights_.size()),
-        scratch_(trial.workers.count()) {}
+        scratch_(evaluator.workers.count()) {}
 
-  const float* centre() { return trial_.rounded(weights_, rounded_); }
+  const float* centre() { return evaluator_.rounded(weights_, rounded_); }
 
   template <class Estimate>
   void descend(double spent, Estimate estimate) {
-    const NetworkOptions& options = trial_.options;
+    const NetworkOptions& options = evaluator_.options;
     adam_.begin_step(*options.learning_rate * annealing(spent, kRateFloor), *options.weight_decay);
-    trial_.workers.for_each(parts_.size(), [&](size_t part, size_t worker) {
+    evaluator_.workers.for_each(parts_.size(), [&](size_t part, size_t worker) {
       adam_.descend(parts_[part].offset, estimate(parts_[part], scratch_[worker]), weights_);
     });
   }
 
-  Trial& trial_;
+  BatchEvaluator& evaluator_;
   const size_t pairs_;
   const float sigma_;
 
@@ -99,30 +99,30 @@ class StructuredSearch : public WeightSearch {
 // every example in place of one for the batch, and there are far fewer units than weights.
 class UnitSearch final : public StructuredSearch {
  public:
-  explicit UnitSearch(Trial& trial)
-      : StructuredSearch(trial),
-        gradient_(trial.network, trial.batch()),
-        verdicts_(trial.batch().size()),
-        invalid_(trial.batch().block_count()),
-        perturbations_(trial.workers.count(),
-                       {trial.network, trial.options.fitness, pairs_, sigma_}) {}
+  explicit UnitSearch(BatchEvaluator& evaluator)
+      : StructuredSearch(evaluator),
+        gradient_(evaluator.network, evaluator.batch()),
+        verdicts_(evaluator.batch().size()),
+        invalid_(evaluator.batch().block_count()),
+        perturbations_(evaluator.workers.count(),
+                       {evaluator.network, evaluator.options.fitness, pairs_, sigma_}) {}
 
   void step(size_t generation, double spent) override {
     const float* weights = centre();
-    const Fitness fitness = trial_.options.fitness;
+    const Fitness fitness = evaluator_.options.fitness;
     const auto probe = [&](size_t block, size_t worker) {
-      Pass& pass = trial_.pass(worker);
-      Random random = trial_.nudge_stream(generation, block);
-      const int32_t* labels = trial_.labels(block);
-      trial_.load(block);
-      pass.begin(trial_.batch().by_example(block), weights);
+      Pass& pass = evaluator_.pass(worker);
+      Random random = evaluator_.nudge_stream(generation, block);
+      const int32_t* labels = evaluator_.labels(block);
+      evaluator_.load(block);
+      pass.begin(evaluator_.batch().by_example(block), weights);
       invalid_[block] = perturbations_[worker].estimate(pass, weights, labels, random);
       gradient_.record(block, pass);
       const size_t first = block * kBlockExamples;
       pass.judge(fitness, labels, &verdicts_.losses[first], &verdicts_.picks[first]);
     };
-    trial_.workers.share_out(invalid_.size(), probe, [&](size_t block, State& state) {
-      if (state.is_loading()) trial_.load(block);
+    evaluator_.workers.share_out(invalid_.size(), probe, [&](size_t block, State& state) {
+      if (state.is_loading()) evaluator_.load(block);
       state(invalid_[block]);
       state.same_size(std::span(&verdicts_.losses[block * kBlockExamples], kBlockExamples));
       gradient_.transfer(block, state);
@@ -145,11 +145,12 @@ class UnitSearch final : public StructuredSearch {
 // the whole population, and each member adds one product to each.
 class LowRankSearch final : public StructuredSearch {
  public:
-  explicit LowRankSearch(Trial& trial) : StructuredSearch(trial), layers_(trial.network.layers()) {
-    const size_t examples = trial.batch().block_count() * kBlockExamples;
-    const size_t factors = layers_.front().rows() + 3 * trial.network.unit_count();
-    trial.require_room(4.0 * pairs_ *
-                       (factors + examples + trial.workers.count() * kBlockExamples));
+  explicit LowRankSearch(BatchEvaluator& evaluator)
+      : StructuredSearch(evaluator), layers_(evaluator.network.layers()) {
+    const size_t examples = evaluator.batch().block_count() * kBlockExamples;
+    const size_t factors = layers_.front().rows() + 3 * evaluator.network.unit_count();
+    evaluator.require_room(4.0 * pairs_ *
+                           (factors + examples + evaluator.workers.count() * kBlockExamples));
     for (const Layer& layer : layers_) {
       columns_.emplace_back(layer.rows() * pairs_);
       rows_.emplace_back(pairs_ * layer.outputs);
@@ -157,22 +158,22 @@ class LowRankSearch final : public StructuredSearch {
     sums_.resize(examples * layers_.front().outputs);
     projections_.resize(examples * pairs_);
     losses_.resize(2 * pairs_);
-    members_.assign(trial.workers.count(), Buffer<float>(trial.network.weight_count()));
+    members_.assign(evaluator.workers.count(), Buffer<float>(evaluator.network.weight_count()));
   }
 
   void step(size_t generation, double spent) override {
     const float* weights = centre();
     draw_factors(generation);
     const size_t units = layers_.front().outputs;
-    trial_.workers.for_each(trial_.batch().block_count(), [&](size_t block, size_t worker) {
-      trial_.load(block);
-      const LeftMatrix examples = trial_.batch().by_example(block);
-      Pass& pass = trial_.pass(worker);
+    evaluator_.workers.for_each(evaluator_.batch().block_count(), [&](size_t block, size_t worker) {
+      evaluator_.load(block);
+      const LeftMatrix examples = evaluator_.batch().by_example(block);
+      Pass& pass = evaluator_.pass(worker);
       pass.project(examples, weights, units, &sums_[block * units * kBlockExamples]);
       pass.project(examples, columns_[0].data(), pairs_,
                    &projections_[block * pairs_ * kBlockExamples]);
     });
-    trial_.score_all(losses_, [&](size_t member, size_t worker) {
+    evaluator_.score_all(losses_, [&](size_t member, size_t worker) {
       return score(weights, member / 2, member % 2 == 0 ? sigma_ : -sigma_, worker);
     });
     note(losses_);
@@ -194,11 +195,12 @@ class LowRankSearch final : public StructuredSearch {
  private:
   void draw_factors(size_t generation) {
     constexpr size_t kPart = 8192;
-    Random random(trial_.seed, "factors", generation);
+    Random random(evaluator_.seed, "factors", generation);
     for (auto* factors : {&columns_, &rows_}) {
       for (const std::span<float> values : *factors) {
         const Noise noise(random);
-        trial_.workers.for_each(divide_rounding_up(values.size(), kPart), [&](size_t part, size_t) {
+        evaluator_.workers.for_each(divide_rounding_up(values.size(), kPart), [&](size_t part,
+                                                                                  size_t) {
           const std::span<float> rest = values.subspan(part * kPart);
           noise.draw(Noise::Law::kGaussian, part * kPart, rest.first(std::min(kPart, rest.size())));
         });
@@ -229,7 +231,7 @@ class LowRankSearch final : public StructuredSearch {
                   pass.first_sums());
       pass.finish(member);
     };
-    return trial_.loss(make_pass, worker);
+    return evaluator_.loss(make_pass, worker);
   }
 
   const std::vector<Layer>& layers_;
@@ -243,11 +245,11 @@ class LowRankSearch final : public StructuredSearch {
 
 }  // namespace
 
-std::unique_ptr<WeightSearch> make_strategy_search(Trial& trial) {
-  switch (trial.options.perturbation) {
-    case Perturbation::kFull: return std::make_unique<FullSearch>(trial);
-    case Perturbation::kLowRank: return std::make_unique<LowRankSearch>(trial);
-    default: return std::make_unique<UnitSearch>(trial);
+std::unique_ptr<WeightSearch> make_strategy_search(BatchEvaluator& evaluator) {
+  switch (evaluator.options.perturbation) {
+    case Perturbation::kFull: return std::make_unique<FullSearch>(evaluator);
+    case Perturbation::kLowRank: return std::make_unique<LowRankSearch>(evaluator);
+    default: return std::make_unique<UnitSearch>(evaluator);
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ratoon/learn/network/trial.h"
+#include "ratoon/learn/network/batch_evaluator.h"
 
 namespace ratoon {
 
@@ -12,7 +12,8 @@ class WeightSearch {
  public:
   virtual ~WeightSearch() = default;
 
-  // One generation, on the batch that the trial has drawn but not loaded. `spent` drives annealing.
+  // One generation, on the batch that the evaluator has drawn but not loaded. `spent` drives
+  // annealing.
   virtual void step(size_t generation, double spent) = 0;
   // Calls `consider` with each set of weights that may be saved. Several members in one set vote.
   virtual void offer(const std::function<void(Buffer<float>)>& consider) = 0;
@@ -49,10 +50,10 @@ inline Buffer<float> copy_of(std::span<const float> weights) {
   return copy;
 }
 
-// The trial must outlive each of these.
-std::unique_ptr<WeightSearch> make_genetic_search(Trial& trial);
-std::unique_ptr<WeightSearch> make_strategy_search(Trial& trial);
-std::unique_ptr<WeightSearch> make_device_genetic_search(Trial& trial);
-std::unique_ptr<WeightSearch> make_device_strategy_search(Trial& trial);
+// The evaluator must outlive each of these.
+std::unique_ptr<WeightSearch> make_genetic_search(BatchEvaluator& evaluator);
+std::unique_ptr<WeightSearch> make_strategy_search(BatchEvaluator& evaluator);
+std::unique_ptr<WeightSearch> make_device_genetic_search(BatchEvaluator& evaluator);
+std::unique_ptr<WeightSearch> make_device_strategy_search(BatchEvaluator& evaluator);
 
 }  // namespace ratoon

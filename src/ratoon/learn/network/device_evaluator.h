@@ -5,13 +5,13 @@
 
 namespace ratoon {
 
-// A trial's counterpart on a device.
-struct DeviceTrial {
-  DeviceTrial(const Trial& trial, size_t members);
+// An evaluator's counterpart on a device.
+struct DeviceEvaluator {
+  DeviceEvaluator(const BatchEvaluator& evaluator, size_t members);
 
-  // Loads the batch that the trial has drawn. The first generation is compared with the CPU's, so
-  // it alone is computed in full precision.
-  void begin(const Trial& trial, size_t generation);
+  // Loads the batch that the evaluator has drawn. The first generation is compared with the CPU's,
+  // so it alone is computed in full precision.
+  void begin(const BatchEvaluator& evaluator, size_t generation);
 
   const std::unique_ptr<Device> device;
   const size_t genes, stride;  // The second is from one member's weights to the next one's.

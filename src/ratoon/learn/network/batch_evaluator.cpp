@@ -1,4 +1,4 @@
-#include "ratoon/learn/network/trial.h"
+#include "ratoon/learn/network/batch_evaluator.h"
 
 #include <cmath>
 
@@ -49,7 +49,7 @@ Buffer<int32_t> kernel_labels(const Examples& examples, TargetUnits units) {
   return padded_labels(scores);
 }
 
-Trial::Trial(const Task& task, NetworkOptions settled_options, Workers& threads)
+BatchEvaluator::BatchEvaluator(const Task& task, NetworkOptions settled_options, Workers& threads)
     : options(std::move(settled_options)),
       seed(task.seed),
       network(task.schema.unpacked().width(), options.hidden, task.schema.outputs(),
@@ -62,17 +62,17 @@ Trial::Trial(const Task& task, NetworkOptions settled_options, Workers& threads)
       units_(task.schema.units),
       inputs_(checked_batch_size()),
       batch_(coding, inputs_.size()) {
-  while (desks_.size() < workers.count()) {
-    desks_.push_back({Pass(network), Verdicts(batch_.size()), {}});
+  while (workspaces_.size() < workers.count()) {
+    workspaces_.push_back({Pass(network), Verdicts(batch_.size()), {}});
   }
 }
 
-size_t Trial::checked_batch_size() const {
+size_t BatchEvaluator::checked_batch_size() const {
   require_room(0);
   return std::min(*options.batch, training_.size());
 }
 
-void Trial::require_room(double bytes) const {
+void BatchEvaluator::require_room(double bytes) const {
   // The weights, their averages, the candidates and the best so far.
   constexpr double kCopies = 8;
   const size_t examples = std::min(*options.batch, training_.size());
@@ -86,7 +86,7 @@ void Trial::require_room(double bytes) const {
                              *options.population, network.weight_count(), examples));
 }
 
-void Trial::found(std::span<float> weights, Random& random) const {
+void BatchEvaluator::initialize(std::span<float> weights, Random& random) const {
   if (start_ != nullptr) {
     std::copy_n(&start_->weights[random.below(start_->member_count()) * weights.size()],
                 weights.size(), weights.begin());
@@ -111,14 +111,14 @@ void Trial::found(std::span<float> weights, Random& random) const {
   }
 }
 
-std::vector<float> Trial::first_centre() const {
+std::vector<float> BatchEvaluator::first_centre() const {
   std::vector<float> weights(network.weight_count());
   Random random(seed, "initial weights");
-  found(weights, random);
+  initialize(weights, random);
   return weights;
 }
 
-void Trial::draw(size_t generation) {
+void BatchEvaluator::draw(size_t generation) {
   Random random(seed, "mini-batch", generation);
   const bool takes_all = inputs_.size() == training_.size();
   std::vector<uint32_t> chosen(inputs_.size());
@@ -136,19 +136,19 @@ void Trial::draw(size_t generation) {
   inputs_ = std::move(examples.inputs);
 }
 
-void Trial::load_all() {
+void BatchEvaluator::load_all() {
   workers.for_each(batch_.block_count(), [&](size_t block, size_t /*worker*/) { load(block); });
 }
 
-const float* Trial::rounded(std::span<const float> weights, Buffer<float>& scratch) const {
+const float* BatchEvaluator::rounded(std::span<const float> weights, Buffer<float>& scratch) const {
   if (options.weights == WeightType::kFloat) return weights.data();
   scratch.resize(weights.size());
   round_weights(network, options.weights, weights, scratch);
   return scratch.data();
 }
 
-double Trial::loss(std::span<const float> weights, size_t worker) {
-  const float* used = rounded(weights, desks_[worker].rounded);
+double BatchEvaluator::loss(std::span<const float> weights, size_t worker) {
+  const float* used = rounded(weights, workspaces_[worker].rounded);
   const auto make_pass = [&](size_t block, Pass& pass) {
     pass.begin(batch_.by_example(block), used);
     pass.finish(used);
@@ -156,19 +156,19 @@ double Trial::loss(std::span<const float> weights, size_t worker) {
   return loss(make_pass, worker);
 }
 
-double Trial::loss(const std::function<void(size_t, Pass&)>& make_pass, size_t worker) {
-  Desk& desk = desks_[worker];
+double BatchEvaluator::loss(const std::function<void(size_t, Pass&)>& make_pass, size_t worker) {
+  Workspace& workspace = workspaces_[worker];
   for (size_t block = 0; block < batch_.block_count(); ++block) {
     const size_t first = block * kBlockExamples;
-    make_pass(block, desk.pass);
-    desk.pass.judge(options.fitness, labels(block), &desk.verdicts.losses[first],
-                    &desk.verdicts.picks[first]);
+    make_pass(block, workspace.pass);
+    workspace.pass.judge(options.fitness, labels(block), &workspace.verdicts.losses[first],
+                         &workspace.verdicts.picks[first]);
   }
-  return desk.verdicts.loss(options.fitness, labels_);
+  return workspace.verdicts.loss(options.fitness, labels_);
 }
 
-void Trial::score_all(std::span<double> losses,
-                      const std::function<double(size_t, size_t)>& score) {
+void BatchEvaluator::score_all(std::span<double> losses,
+                               const std::function<double(size_t, size_t)>& score) {
   workers.share_out(
       losses.size(), [&](size_t member, size_t worker) { losses[member] = score(member, worker); },
       [&](size_t member, State& state) { state(losses[member]); });

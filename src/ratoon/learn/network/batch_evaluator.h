@@ -11,11 +11,11 @@ Buffer<int32_t> kernel_labels(const Examples& examples, TargetUnits units);
 
 // What every search for weights shares: the network, a generation's mini-batch, and the means to
 // score weights on it. `worker` is the index that Workers::for_each gives.
-class Trial {
+class BatchEvaluator {
  public:
   // The task and the workers must outlive it. Throws InputError if it does not fit in memory.
-  Trial(const Task& task, NetworkOptions settled_options, Workers& threads);
-  Trial(const Trial&) = delete;
+  BatchEvaluator(const Task& task, NetworkOptions settled_options, Workers& threads);
+  BatchEvaluator(const BatchEvaluator&) = delete;
 
   const NetworkOptions options;
   const uint64_t seed;
@@ -24,7 +24,7 @@ class Trial {
   Workers& workers;
 
   // Writes initial weights.
-  void found(std::span<float> weights, Random& random) const;
+  void initialize(std::span<float> weights, Random& random) const;
   // Where an evolution strategy starts, and the stream from which it nudges units.
   std::vector<float> first_centre() const;
   Random nudge_stream(size_t generation, size_t block) const {
@@ -41,7 +41,7 @@ class Trial {
   const InputBatch& batch() const { return batch_; }
   const int32_t* labels(size_t block) const { return &labels_[block * kBlockExamples]; }
 
-  Pass& pass(size_t worker) { return desks_[worker].pass; }
+  Pass& pass(size_t worker) { return workspaces_[worker].pass; }
   // The weights as the network uses them: themselves, or a rounded copy in `scratch`.
   const float* rounded(std::span<const float> weights, Buffer<float>& scratch) const;
 
@@ -56,7 +56,7 @@ class Trial {
   void require_room(double bytes) const;
 
  private:
-  struct Desk {
+  struct Workspace {
     Pass pass;
     Verdicts verdicts;
     Buffer<float> rounded;
@@ -71,7 +71,7 @@ class Trial {
   std::vector<uint32_t> chosen_;
   Buffer<int32_t> labels_;
   InputBatch batch_;
-  std::vector<Desk> desks_;
+  std::vector<Workspace> workspaces_;
 };
 
 }  // namespace ratoon

@@ -1,4 +1,4 @@
-#include "ratoon/learn/network/device_trial.h"
+#include "ratoon/learn/network/device_evaluator.h"
 
 namespace ratoon {
 namespace {
@@ -8,18 +8,19 @@ constexpr double kRounding = 1e-4;    // Of a value, beyond the caller's toleran
 
 }  // namespace
 
-DeviceTrial::DeviceTrial(const Trial& trial, size_t members)
-    : device(trial.options.open_device()),
-      genes(trial.network.weight_count()),
+DeviceEvaluator::DeviceEvaluator(const BatchEvaluator& evaluator, size_t members)
+    : device(evaluator.options.open_device()),
+      genes(evaluator.network.weight_count()),
       stride(divide_rounding_up(genes, kAlignedGenes) * kAlignedGenes),
-      pass(*device, trial.network, trial.coding, trial.training_inputs(), trial.batch().size(),
-           members, trial.options.fitness,
-           trial.options.optimizer == NetworkOptimizer::kStrategy &&
-               trial.options.perturbation == Perturbation::kUnits) {}
+      pass(*device, evaluator.network, evaluator.coding, evaluator.training_inputs(),
+           evaluator.batch().size(), members, evaluator.options.fitness,
+           evaluator.options.optimizer == NetworkOptimizer::kStrategy &&
+               evaluator.options.perturbation == Perturbation::kUnits) {}
 
-void DeviceTrial::begin(const Trial& trial, size_t generation) {
+void DeviceEvaluator::begin(const BatchEvaluator& evaluator, size_t generation) {
   device->may_round = generation > 0;
-  pass.load(trial.chosen(), {trial.labels(0), trial.batch().block_count() * kBlockExamples});
+  pass.load(evaluator.chosen(),
+            {evaluator.labels(0), evaluator.batch().block_count() * kBlockExamples});
 }
 
 void require_agreement(std::string_view what, std::span<const float> on_cpu,
