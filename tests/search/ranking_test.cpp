@@ -8,7 +8,7 @@
 namespace ratoon {
 namespace {
 
-TEST(Ranking, OfAnySizeIsStableAndPutsInvalidLossesLast) {
+TEST(RankingOfLosses, OfAnySizeIsStableAndPutsInvalidLossesLast) {
   constexpr double kHuge = std::numeric_limits<double>::infinity();
   const std::array<double, 9> odd = {0.0, -0.0, 1, -1, 5e-324, -1e308, kHuge, -kHuge, NAN};
   Random random(1, "losses");
@@ -23,7 +23,7 @@ TEST(Ranking, OfAnySizeIsStableAndPutsInvalidLossesLast) {
   }
 }
 
-TEST(Ranking, DecidesAGenerationWheneverHereditySaysSo) {
+TEST(RankingOfLosses, DecidesAGenerationWheneverHereditySaysSo) {
   Random random(2, "options");
   size_t decided = 0;
   for (size_t round = 0; round < 300; ++round) {
