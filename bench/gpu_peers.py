@@ -82,12 +82,12 @@ def jax_peer(images: Images, precision: str) -> Peer:
         intensities = jnp.where(ranks < ELITES, 0, intensity)[:, None]
         return [breed(*pair, parents, intensities) for pair in zip(keys, layers, strict=True)], None
 
-    @partial(jax.jit, donate_argnums=0)
     def generations(layers: Any, key: Any, *constants: Any) -> Any:
         keys = random.split(key, STRIDE + 1)
         return lax.scan(partial(generation, *constants), layers, keys[1:], unroll=2)[0], keys[0]
 
     data = jnp.array(inputs_of(images.train), precision), jnp.array(images.train_labels)
+    compiled = jax.jit(generations, donate_argnums=0)
     state: Any = None
 
     def start(layers: list[Any], seed: int) -> None:
@@ -96,7 +96,7 @@ def jax_peer(images: Images, precision: str) -> Peer:
 
     def advance(intensity: float) -> None:
         nonlocal state
-        state = jax.block_until_ready(generations(*state, *data, intensity))
+        state = jax.block_until_ready(compiled(*state, *data, intensity))
 
     return Peer(start, advance, lambda: [np.array(layer.mean(0)) for layer in state[0]])
 
@@ -124,7 +124,6 @@ def pytorch_peer(images: Images, precision: str) -> Peer:
         steps = intensities * randn(places.shape)
         return children.scatter_add_(1, places, steps).view_as(layer)
 
-    @torch.compile
     def generation(elders: list[Any]) -> list[Any]:
         chosen = randint(len(inputs), (BATCH,))
         first, last = (layer.to(kind) for layer in elders)
@@ -136,12 +135,13 @@ def pytorch_peer(images: Images, precision: str) -> Peer:
         intensities = torch.where(ranks < ELITES, 0, strength)[:, None]
         return [breed(layer, parents, intensities) for layer in elders]
 
-    generation(generation(layers))
+    compiled = torch.compile(generation)
+    compiled(compiled(layers))
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         latest = layers
         for _ in range(STRIDE):
-            latest = generation(latest)
+            latest = compiled(latest)
         for layer, values in zip(layers, latest, strict=True):
             layer.copy_(values)
 
