@@ -76,7 +76,7 @@ def test_categories_are_matched_as_predict_matches_them(tmp_path):
 def test_codes_of_many_categories_are_learned_and_exported(tmp_path, kind, least):
     table = many_categories(tmp_path / "t.csv", 20000, 3)
     train = ["train", table, "-o", model := tmp_path / "m", *kind]
-    assert "examples of 259 bytes" in ratoon(*train[:4], "--generations", 0).stderr
+    assert "examples of 6 bytes" in ratoon(*train[:4], "--generations", 0).stderr
     assert ratoon_json(*train)["validation"]["accuracy"] > least
     rows = [line.split(",")[:3] for line in table.read_text().splitlines()[1:600]] + [["?"] * 3]
     given = write_table(tmp_path / "b", rows, ["x0", "x1", "x2"])

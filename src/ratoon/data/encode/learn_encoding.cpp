@@ -100,8 +100,10 @@ std::vector<bool> choose_packed(const std::vector<Survey>& surveys, size_t rows)
   size_t width = 0;
   for (const size_t i : order) width += one_hot(i);
   std::vector<bool> is_packed(surveys.size());
-  for (const size_t i : order) {
-    if (width <= 2 * surveys.size() + kSpareEncodedBytes / rows) break;
+  for (size_t last = 0; const size_t i : order) {
+    // Columns that are alike are treated alike.
+    if (width <= 2 * surveys.size() + kSpareEncodedBytes / rows && one_hot(i) != last) break;
+    last = one_hot(i);
     is_packed[i] = true;
     width -= one_hot(i) - 1;
   }
