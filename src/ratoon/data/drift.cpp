@@ -98,31 +98,44 @@ double far_above(double lowest, double highest) {
   return highest + std::max(highest - lowest, highest / 2);
 }
 
-// One column of numbers. 0 is on every scale, and so tells nothing.
+// One column of numbers.
 struct NumberScan {
   const Column* column;
   NumberRange range;
-  OddCount far{};
-  double peak = 0;
+  double lowest = INFINITY, highest = -INFINITY;
 
-  void scan(size_t first, std::span<const double> numbers) {
+  void scan(std::span<const double> numbers) {
+    double low = lowest, high = highest;
+    for (const double number : numbers) {
+      low = std::min(low, number);
+      high = std::max(high, number);
+    }
+    lowest = low;
+    highest = high;
+  }
+
+  double peak() const { return std::max({0.0, highest, -lowest}); }
+
+  // 0 is on every scale, and so tells nothing.
+  OddCount count_far(size_t rows) const {
     const double above = far_above(range.lowest, range.highest),
                  below = -far_above(-range.highest, -range.lowest);
-    for (size_t row = first; const double number : numbers) {
+    OddCount far;
+    for (size_t row = 0; row < rows && (highest > above || lowest < below); ++row) {
+      const double number = column->number(row);
       if (number != 0 && !std::isnan(number)) far.add(row, number > above || number < below);
-      peak = std::max(peak, std::abs(number));
-      ++row;
     }
+    return far;
   }
 
   // The start of a sorted file, or of a count, is small too.
   bool has_shrunk(size_t rows) const {
-    if (peak > range.tiny || far.telling < kFewestTiny) return false;
+    if (peak() > range.tiny || peak() == 0) return false;
     std::vector<double> numbers(rows);
     column->read(0, numbers);
     std::erase_if(numbers, [](double x) { return std::isnan(x); });
     if (std::ranges::is_sorted(numbers) || std::ranges::is_sorted(numbers, std::greater()) ||
-        (range.lowest <= peak &&
+        (range.lowest <= peak() &&
          std::ranges::all_of(numbers, [](double x) { return x == std::floor(x); }))) {
       return false;
     }
@@ -131,6 +144,7 @@ struct NumberScan {
   }
 
   void report(const Table& table, Findings& findings) const {
+    const OddCount far = count_far(table.rows);
     const bool is_shrunk = !far.is_most(table.rows) && has_shrunk(table.rows);
     if (!is_shrunk && far.odd == 0) return;
     const std::string trained = fmt::format("{:.6g} to {:.6g}", range.lowest, range.highest);
@@ -139,7 +153,7 @@ struct NumberScan {
         is_shrunk
             ? fmt::format("column {} is on another scale than in training: it reaches only "
                           "{:.6g}, and ran from {}",
-                          shown(column->name), peak, trained)
+                          shown(column->name), peak(), trained)
             : fmt::format("column {}: {} of {} numbers are on another scale than the training "
                           "data's {}, such as {:.6g} in {}",
                           shown(column->name), far.odd, table.rows, trained,
@@ -150,6 +164,7 @@ struct NumberScan {
 // Neighbouring columns of an array share cache lines, so they are scanned together.
 void scan_numbers(std::span<NumberScan> scans, size_t rows, Workers& workers) {
   constexpr size_t kTogether = 16;
+  for (NumberScan& scan : scans) scan.scan(scan.column->meanings);
   workers.for_each(divide_rounding_up(scans.size(), kTogether),
                    [&](size_t task, size_t /*worker*/) {
                      std::array<double, kScanRows> room;
@@ -157,8 +172,9 @@ void scan_numbers(std::span<NumberScan> scans, size_t rows, Workers& workers) {
                      for (size_t first = 0; first < rows; first += kScanRows) {
                        const std::span numbers(room.data(), std::min(kScanRows, rows - first));
                        for (NumberScan& scan : own.first(std::min(kTogether, own.size()))) {
+                         if (!scan.column->texts.empty()) continue;
                          scan.column->read(first, numbers);
-                         scan.scan(first, numbers);
+                         scan.scan(numbers);
                        }
                      }
                    });
@@ -175,6 +191,25 @@ void raise_peaks(const Column& column, size_t first, std::span<double> peaks) {
   std::array<double, kScanRows> numbers;
   column.read(first, std::span(numbers).first(peaks.size()));
   for (size_t i = 0; i < peaks.size(); ++i) peaks[i] = std::max(peaks[i], std::abs(numbers[i]));
+}
+
+// If no number is too large, a peak is sought only until it is not too small.
+std::vector<double> row_peaks(std::span<const NumberScan> scans, size_t rows, Peaks usual,
+                              Workers& workers) {
+  const bool may_be_loud = std::ranges::any_of(
+      scans, [&](const NumberScan& scan) { return scan.peak() > kLoud * usual.most; });
+  std::vector<double> peaks(rows);
+  workers.for_each(divide_rounding_up(rows, kScanRows), [&](size_t block, size_t /*worker*/) {
+    const size_t first = block * kScanRows;
+    const std::span own(&peaks[first], std::min(kScanRows, rows - first));
+    for (const NumberScan& scan : scans) {
+      raise_peaks(*scan.column, first, own);
+      if (!may_be_loud &&
+          std::ranges::all_of(own, [&](double x) { return kFaint * x > usual.least; }))
+        break;
+    }
+  });
+  return peaks;
 }
 
 void check_peaks(std::span<const double> peaks, Peaks usual, bool are_bytes, const Table& table,
@@ -216,14 +251,8 @@ void check_columns(const Schema& schema, const Table& table, Workers& workers, F
   // A table's columns say more by their names, and a signal's samples say more together.
   if (table.has_names) report_columns();
   if (schema.peaks) {
-    std::vector<double> peaks(table.rows);
-    workers.for_each(divide_rounding_up(table.rows, kScanRows), [&](size_t block,
-                                                                    size_t /*worker*/) {
-      const size_t first = block * kScanRows;
-      for (const NumberScan& scan : scans)
-        raise_peaks(*scan.column, first, {&peaks[first], std::min(kScanRows, table.rows - first)});
-    });
-    check_peaks(peaks, *schema.peaks, false, table, findings);
+    check_peaks(row_peaks(scans, table.rows, *schema.peaks, workers), *schema.peaks, false, table,
+                findings);
   }
   if (!table.has_names) report_columns();
 }

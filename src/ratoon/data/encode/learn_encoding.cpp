@@ -19,14 +19,23 @@ constexpr size_t kSpareEncodedBytes = size_t{8} << 20;
 
 // One scale for each channel, or none if they would suit too few of the columns.
 std::vector<Scale> shared_scales(const std::vector<const Survey*>& surveys, size_t channels) {
-  std::vector<std::vector<double>> pooled(channels);
-  for (size_t i = 0; i < surveys.size(); ++i) {
-    std::ranges::copy(surveys[i]->sample, std::back_inserter(pooled[i % channels]));
-  }
   std::vector<Scale> scales;
-  for (std::vector<double>& numbers : pooled) {
-    std::ranges::sort(numbers);
-    if (scales.emplace_back(scale_with_tails(numbers)).cuts.empty()) return {};
+  for (size_t channel = 0; channel < channels; ++channel) {
+    std::vector<double> pooled;
+    std::vector<ptrdiff_t> ends = {0};
+    for (size_t i = channel; i < surveys.size(); i += channels) {
+      pooled.insert(pooled.end(), surveys[i]->sample.begin(), surveys[i]->sample.end());
+      ends.push_back(std::ssize(pooled));
+    }
+    // The samples are sorted, so merging them pair by pair is quicker than a sort.
+    const auto end_of = [&](size_t i) {
+      return pooled.begin() + ends[std::min(i, ends.size() - 1)];
+    };
+    for (size_t run = 1; run + 1 < ends.size(); run *= 2) {
+      for (size_t i = 0; i + run + 1 < ends.size(); i += 2 * run)
+        std::inplace_merge(end_of(i), end_of(i + run), end_of(i + 2 * run));
+    }
+    if (scales.emplace_back(scale_with_tails(pooled)).cuts.empty()) return {};
   }
   size_t misfits = 0;
   for (size_t i = 0; i < surveys.size(); ++i)

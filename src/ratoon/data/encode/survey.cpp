@@ -68,12 +68,16 @@ class Surveyor {
     const std::span numbers(room.data(), std::min(kRowsPerScan, table_.rows - first_row));
     column.read(first_row, numbers);
     double lowest = survey.lowest, highest = survey.highest;
+    // Other rows become NaN, which min and max pass over. A branch would often be mispredicted.
+    constexpr double kAdded[] = {NAN, -0.0};
+    uint8_t has_missing = 0;
     for (size_t i = 0; i < numbers.size(); ++i) {
-      if (is_training_[first_row + i] == 0) continue;
-      if (std::isnan(numbers[i])) survey.has_missing = true;
-      lowest = std::min(lowest, numbers[i]);
-      highest = std::max(highest, numbers[i]);
+      const uint8_t is_training = is_training_[first_row + i];
+      has_missing |= is_training & static_cast<uint8_t>(std::isnan(numbers[i]));
+      lowest = std::min(lowest, numbers[i] + kAdded[is_training]);
+      highest = std::max(highest, numbers[i] + kAdded[is_training]);
     }
+    if (has_missing != 0) survey.has_missing = true;
     survey.lowest = lowest;
     survey.highest = highest;
   }

@@ -55,8 +55,11 @@ void ColumnBuilder::add(std::string_view text) {
   const Slot slot = slot_for(key, text);
   const uint32_t code = slot.key != 0 ? slot.code : add_text(key, text);
   if (!codes32_.empty()) return codes32_.push_back(code);
-  if (codes16_.empty()) return codes8_.push_back(code);
-  codes16_.push_back(code);
+  // GCC inlines push_back for a named value, and not for a temporary.
+  const auto byte = static_cast<uint8_t>(code);
+  const auto pair = static_cast<uint16_t>(code);
+  if (codes16_.empty()) return codes8_.push_back(byte);
+  codes16_.push_back(pair);
   if (code == most_number_texts_ && slot.key == 0 && !keeps_texts_) switch_to_numbers_if_plain();
 }
 
