@@ -58,10 +58,13 @@ bool are_equal_numbers(const std::string& a, const std::string& b) {
 std::string label_key(const std::string& label) {
   if (const std::optional<double> number = as_number(label))
     return bare_decimal(label).value_or(fmt::to_string(*number));
-  std::string key = name_key(label);
+  // A sign may be the whole difference, as in A and A-, or '1' and '-1'.
+  const size_t sign = label.find('-');
+  const bool has_sign =
+      sign < label.size() && (sign == 0 || !is_letter(label[sign - 1]) || sign + 1 == label.size());
+  std::string key = has_sign ? ascii_lower(label) : name_key(label);
   while (key.size() > 1 && (key.ends_with('.') || key.ends_with(','))) key.pop_back();
-  // A sign may be the whole difference, as in A and A-.
-  return label.ends_with('-') || label.starts_with('-') ? label : key;
+  return key;
 }
 
 // NA is also North America, and null a hypothesis. Such a word is a class among other codes in
