@@ -147,12 +147,14 @@ def test_a_column_that_is_mostly_unlike_training_is_refused(people, change):
 def test_a_few_odd_values_are_counted_and_answered(people):
     said = notes(people, *batch(), "1.8,5,2000,north", "170,5,2000,south")
     assert "'side': 2 of 42 cells" in said and "'height': 1 of 42 numbers" in said
+    assert "'side' is missing in all 40 rows" in notes(people, *batch(side="NA"))
+    assert "all empty: 1" in notes(people, *batch(), ",,,")
     assert "1 of 1 cells" in notes(people, *batch(side="north", count=1))
 
 
 def test_ordinary_batches_get_no_note(people):
     assert notes(people, *batch(year=2031)) == notes(people, *batch(share=0)) == ""
-    assert notes(people, *batch(share=0.01, count=3)) == notes(people, *batch(side="NA")) == ""
+    assert notes(people, *batch(share=0.01, count=3)) == ""
     assert notes(people, *(f"170,{i / 20},2000,N" for i in range(1, 20))) == ""
 
 

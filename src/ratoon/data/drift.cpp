@@ -93,7 +93,7 @@ void check_categories(const Encoding& encoding, std::span<const size_t> inputs, 
 // Numbers past this are far above a range. A trend may go on for as long again, and a range that
 // keeps well clear of 0 may come half way to it.
 double far_above(double lowest, double highest) {
-  constexpr double kClear = 20;
+  constexpr double kClear = 5;
   if (highest < 0 && kClear * highest <= lowest) return highest / 2;
   return highest + std::max(highest - lowest, highest / 2);
 }
@@ -233,6 +233,20 @@ void check_peaks(std::span<const double> peaks, Peaks usual, bool are_bytes, con
                            usual.least, usual.most));
 }
 
+// Such a column may have been lost on the way, though the model has a stand-in for its values.
+void check_is_filled(const Encoding& encoding, const Table& table, const Column& column,
+                     Findings& findings) {
+  const auto is_missing = [&](const std::string& text) {
+    return means_missing(text, encoding.missing_words);
+  };
+  bool is_empty = table.rows > kFewValues && std::ranges::all_of(column.texts, is_missing);
+  for (size_t row = 0; is_empty && column.texts.empty() && row < table.rows; ++row)
+    is_empty = std::isnan(column.cells[row]);
+  if (is_empty)
+    findings.add(
+        false, fmt::format("column {} is missing in all {} rows", shown(column.name), table.rows));
+}
+
 void check_columns(const Schema& schema, const Table& table, Workers& workers, Findings& findings) {
   const Encoding& encoding = schema.encoding;
   const std::vector<std::optional<size_t>> places = encoding.locate(table);
@@ -240,6 +254,7 @@ void check_columns(const Schema& schema, const Table& table, Workers& workers, F
   for (const auto& [index, inputs] : encoding.inputs_by_column()) {
     const Column& column = table.columns[*places[index]];
     const Input& first = encoding.inputs[inputs[0]];
+    check_is_filled(encoding, table, column, findings);
     if (first.kind == Input::kCategory) check_categories(encoding, inputs, table, column, findings);
     if (first.kind == Input::kLevel && encoding.scales[first.scale].range)
       scans.push_back({&column, *encoding.scales[first.scale].range});

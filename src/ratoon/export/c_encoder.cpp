@@ -267,12 +267,15 @@ class EncoderWriter {
       const bool is_wide =
           kind == ColumnKind::kDate ||
           (first.kind == Input::kLevel && encoding_.scales[first.scale].needs_doubles);
+      const std::string unit = kind == ColumnKind::kNumber ? encoding_.notation(column).unit : "";
       fields += fmt::format("    {}{}; /* {}{} */\n",
                             kind == ColumnKind::kText ? "const char *"
                             : is_wide                 ? "double "
                                                       : "float ",
                             field, c_string(encoding_.name(column)),
-                            kind == ColumnKind::kDate ? ", in days from 1970-01-01" : "");
+                            kind == ColumnKind::kDate ? ", in days from 1970-01-01"
+                            : unit.empty()            ? ""
+                                                      : ", in " + c_string(unit));
       if (kind == ColumnKind::kText) write_categories(field, inputs);
       for (size_t i = 0; i < inputs.size() && kind != ColumnKind::kText; ++i) {
         const Input& input = encoding_.inputs[inputs[i]];

@@ -72,12 +72,28 @@ bool add_level(Encoding& encoding, Input input, std::span<const double> sorted,
   return true;
 }
 
+NumberRange covering(NumberRange one, const std::optional<NumberRange>& other) {
+  if (!other) return one;
+  return {std::min(one.lowest, other->lowest), std::max(one.highest, other->highest),
+          std::min(one.tiny, other->tiny)};
+}
+
 // A shared scale's range covers those of its columns.
 void widen_range(Scale& scale, const Survey& survey) {
-  const NumberRange own = range_of(survey.sample, !survey.tails->cuts(-1, true).empty());
-  const NumberRange other = scale.range.value_or(own);
-  scale.range = {std::min(own.lowest, other.lowest), std::max(own.highest, other.highest),
-                 std::min(own.tiny, other.tiny)};
+  scale.range =
+      covering(range_of(survey.sample, !survey.tails->cuts(-1, true).empty()), scale.range);
+}
+
+// What one sample of a window has reached, the others of its channel may reach too.
+void share_ranges(Encoding& encoding, size_t channels) {
+  for (const bool gathers : {true, false}) {
+    for (const Input& input : encoding.inputs) {
+      if (input.kind != Input::kLevel) continue;
+      std::optional<NumberRange>& own = encoding.scales[input.scale].range;
+      std::optional<NumberRange>& shared = encoding.scales[input.column % channels].range;
+      gathers ? shared = covering(*own, shared) : own = shared;
+    }
+  }
 }
 
 void add_tails(Encoding& encoding, const std::vector<Survey>& surveys) {
@@ -232,6 +248,7 @@ LearnedEncoding learn_encoding(const Dataset& data, std::span<const uint32_t> ro
   }
   encoding.inputs.insert(encoding.inputs.end(), flags.begin(), flags.end());
   if (!encoding.is_signal) add_tails(encoding, surveys);
+  if (encoding.is_signal && !data.table.has_names) share_ranges(encoding, channels);
   if (encoding.empty()) {
     throw InputError(
         "no column is left to learn from: all {} are the target, constant, identifiers or dropped; "

@@ -108,6 +108,8 @@ class BodyReader {
     return finish();
   }
 
+  size_t empty_rows() const { return empty_rows_; }
+
  private:
   static bool is_empty(std::string_view cell) { return cell.empty(); }
 
@@ -124,6 +126,7 @@ class BodyReader {
   }
 
   void add_empty_row(size_t line) {
+    ++empty_rows_;
     add_row(std::vector<std::string_view>(layout_.width, ""), line);
   }
 
@@ -170,7 +173,7 @@ class BodyReader {
   const ReadOptions& options_;
   Table table_;
   std::vector<ColumnBuilder> builders_;
-  size_t line_, expected_line_ = 0, blank_lines_ = 0;
+  size_t line_, expected_line_ = 0, blank_lines_ = 0, empty_rows_ = 0;
   bool header_may_repeat_;  // Files that were joined have it more than once. Numbers may be a row.
 };
 
@@ -199,7 +202,10 @@ Dataset read_csv(const Reader& read, const ReadOptions& options) {
   }
   window.text.remove_prefix(layout.body_start);
   Dataset data;
-  data.table = BodyReader(layout, options).read(window);
+  BodyReader body(layout, options);
+  data.table = body.read(window);
+  if (body.empty_rows() > 0)
+    data.notes.push_back(fmt::format("rows whose cells are all empty: {}", body.empty_rows()));
   settle_kinds(data.table, options, usual_mark(data.table, layout.separator));
   if (layout.is_guessed && !data.table.has_names && !options.trained) check_first_row(data.table);
   if (layout.is_guessed && data.table.has_names &&
