@@ -81,7 +81,7 @@ def test_codes_of_many_categories_are_learned_and_exported(tmp_path, kind, least
     rows = [line.split(",")[:3] for line in table.read_text().splitlines()[1:600]] + [["?"] * 3]
     given = write_table(tmp_path / "b", rows, ["x0", "x1", "x2"])
     expected = [int(row[0] == "True") for row in predict(model, given)[1:]]
-    library = compiled(model)
+    library = compiled(model, *[] if "network" in kind else ["--compact"])
     texts = [(ctypes.c_char_p * 3)(*(cell.encode() for cell in row)) for row in rows]
     assert [library.ratoon_predict_row(row) for row in texts] == expected
     if "network" in kind:

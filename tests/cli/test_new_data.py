@@ -185,6 +185,7 @@ def test_pictures_on_another_scale_are_refused(tmp_path, taught, given):
     for fine in [images[:1], images[:5] // 5, 0 * images[:5]]:
         np.save(tmp_path / "b.npy", taught(fine))
         assert len(predict(model, tmp_path / "b.npy")) == len(fine) + 1
+    assert "nothing but 0" in ratoon("predict", model, tmp_path / "b.npy").stderr
 
 
 def test_a_model_of_format_1_answers_whatever_it_is_given(tmp_path):

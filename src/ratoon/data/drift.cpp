@@ -225,6 +225,8 @@ void check_peaks(std::span<const double> peaks, Peaks usual, bool are_bytes, con
     unmistakable +=
         (kUnmistakable * peak <= usual.least && !are_bytes) || peak >= kUnmistakable * usual.most;
   }
+  if (count.telling == 0 && peaks.size() > kFewValues)
+    findings.add(false, fmt::format("all {} examples hold nothing but 0", peaks.size()));
   if (count.odd == 0) return;
   findings.add(count.is_most(peaks.size()) || unmistakable == peaks.size(),
                fmt::format("{} of {} examples are on another scale than in training: the largest "

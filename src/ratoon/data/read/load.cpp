@@ -85,8 +85,6 @@ Dataset read_npz(const Path& path, Part part) {
   };
   const std::string* examples =
       file.names().size() == 1 ? file.names().data() : find({"x", "images", "data", "arr0"});
-  if (std::ranges::any_of(file.names(), [](auto& name) { return name.starts_with("xl/"); }))
-    throw InputError("it is an Excel file, which Ratoon does not read; save it as CSV");
   if (examples == nullptr) {
     throw InputError("its arrays are {}, but examples must be named x_{} or x",
                      list_text(file.names()), halves.front());
