@@ -105,6 +105,21 @@ TEST(Device, ASearchGoesOnFromItsSavedState) {
   }
 }
 
+TEST(Device, UnpacksCodesOfCategoriesAsTheCpuDoes) {
+  Dataset data;
+  std::vector<uint8_t> codes(36'000), labels(codes.size());
+  for (size_t row = 0; row < codes.size(); ++row) labels[row] = (codes[row] = row % 250) % 2;
+  data.table = {codes.size(), {{.name = "code", .cells = numbers_from(std::move(codes))}}, true};
+  data.target = {.name = "label", .cells = numbers_from(std::move(labels))};
+  TrainOptions options = on_host("generations = 1");
+  options.columns.categories = {"code"};
+  options.validation_share = 0;
+  // The first generation is checked against the CPU.
+  const Model model = train_on(data, options).model;
+  EXPECT_EQ(model.schema.width(), 1);
+  EXPECT_EQ(network_of(model).coding.zeros.size(), 250);
+}
+
 TEST(Device, WhatItCannotDoIsRefused) {
   const auto refusal = [](const char* recipe) {
     return input_error([&] { train_on(patterns(), on_host(recipe)); });
