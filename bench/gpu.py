@@ -13,9 +13,9 @@ import gpu_peers as peers
 from common import Benchmark, hardware, print_table
 
 PORTABLE = Path(__file__).resolve().parents[1] / "build/portable"
-SECONDS = 15
-# With float32, both libraries use TF32 on the tensor cores.
-PEERS = [("JAX", "float32"), ("JAX", "float16"), ("PyTorch", "float32"), ("PyTorch", "float16")]
+SECONDS = 10
+# Half precision, as in our first layer. With "float32" both use TF32.
+PEERS = [("JAX", "float16"), ("PyTorch", "float16")]
 
 Runs = list[dict[str, Any]]
 
