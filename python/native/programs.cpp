@@ -4,7 +4,7 @@
 #include "ratoon/language/assembler.h"
 #include "ratoon/language/decompiler.h"
 #include "ratoon/language/disassembler.h"
-#include "ratoon/learn/whole/free_search.h"
+#include "ratoon/learn/edits/free_search.h"
 #include "ratoon/run/synthesize.h"
 
 namespace ratoon {

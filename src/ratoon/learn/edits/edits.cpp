@@ -1,4 +1,4 @@
-#include "ratoon/learn/whole/edits.h"
+#include "ratoon/learn/edits/edits.h"
 
 #include <algorithm>
 

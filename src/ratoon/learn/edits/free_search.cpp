@@ -1,6 +1,6 @@
-#include "ratoon/learn/whole/free_search.h"
+#include "ratoon/learn/edits/free_search.h"
 
-#include "ratoon/learn/whole/edits.h"
+#include "ratoon/learn/edits/edits.h"
 
 namespace ratoon {
 namespace {
