@@ -16,36 +16,36 @@ TEST(Margin, KernelsMatchPlainArithmetic) {
   on_every_simd_target([] {
     Random random(0, "margin");
     for (int trial = 0; trial < 30; ++trial) {
-      DuelClasses classes{};
-      Ballot ballot{{}, random.between(0, 255)};
-      for (int8_t& weight : ballot.weights)
+      ClassPairs classes{};
+      CentredWeights votes{{}, random.between(0, 255)};
+      for (int8_t& weight : votes.weights)
         weight = static_cast<int8_t>(random.between(-kMaxWeight, kMaxWeight));
       Buffer<uint8_t> readings(kLanes);
-      Buffer<int16_t> shortfalls(kLanes), gains(kLanes), cast(kLanes), undone(kLanes);
+      Buffer<int16_t> violations(kLanes), gains(kLanes), cast(kLanes), undone(kLanes);
       std::vector<int> expected(kLanes);
       int64_t loss = 0, sum = 0;
       for (size_t i = 0; i < kLanes; ++i) {
         const auto draw = [&](uint8_t& label) {
           label = random.one_in(9) ? kOutsideGroup : random.below(kMaxGroupClasses);
-          return label == kOutsideGroup ? 0 : ballot.weights[label];
+          return label == kOutsideGroup ? 0 : votes.weights[label];
         };
         const int own = draw(classes.own[i]), rival = draw(classes.rival[i]);
         sum += readings[i] = random.below(256);
         // The first trial has the highest loss that a block can have.
-        shortfalls[i] = static_cast<int16_t>(trial == 0 ? 9000 : random.between(-3000, 7000));
-        const double points = (own - rival) * (readings[i] - ballot.centre);
+        violations[i] = static_cast<int16_t>(trial == 0 ? 9000 : random.between(-3000, 7000));
+        const double points = (own - rival) * (readings[i] - votes.centre);
         gains[i] = static_cast<int16_t>(std::floor(points / kTallyPointsPerUnit + 0.5));
-        expected[i] = shortfalls[i] - gains[i];
-        loss += duel_loss(expected[i]);
+        expected[i] = violations[i] - gains[i];
+        loss += pair_loss(expected[i]);
       }
-      ASSERT_EQ(loss_after_votes(classes, readings.data(), ballot, shortfalls.data()), loss);
+      ASSERT_EQ(loss_after_votes(classes, readings.data(), votes, violations.data()), loss);
       ASSERT_EQ(sum_of_readings(readings.data()), sum);
-      cast_votes(classes, readings.data(), ballot, 1, shortfalls.data(), cast.data());
+      cast_votes(classes, readings.data(), votes, 1, violations.data(), cast.data());
       ASSERT_TRUE(std::ranges::equal(cast, expected));
-      cast_votes(classes, readings.data(), ballot, -1, cast.data(), undone.data());
-      ASSERT_EQ(undone, shortfalls);
+      cast_votes(classes, readings.data(), votes, -1, cast.data(), undone.data());
+      ASSERT_EQ(undone, violations);
       for (int16_t& gain : gains) gain = static_cast<int16_t>(-gain);
-      ASSERT_EQ(loss_after_changes(shortfalls, gains.data(), cast.data()), loss);
+      ASSERT_EQ(loss_after_changes(violations, gains.data(), cast.data()), loss);
     }
   });
 }
@@ -78,7 +78,7 @@ TEST(Geometry, FindsRowsAndSignalsFromTheBytesAlone) {
   EXPECT_THAT(geometry_of_blobs(1, 1, 1, 1).axes, ElementsAre());
 }
 
-TEST(Voter, EveryMutantIsBytecodeThatMeansWhatTheLanesComputed) {
+TEST(Individual, EveryMutantIsBytecodeThatMeansWhatTheLanesComputed) {
   Random random(0, "voters");
   const ClassGroup group{130, 13};
   const Bytes input = random_bytes(400, random);
@@ -89,7 +89,7 @@ TEST(Voter, EveryMutantIsBytecodeThatMeansWhatTheLanesComputed) {
     std::vector<Sensor> donors;
     for (int lineage = 0; lineage < 20; ++lineage) {
       Variation variation(geometry, donors, random);
-      Voter voter{variation.new_sensor()};
+      Individual voter{variation.new_sensor()};
       for (int i = 0; i < 100; ++i) {
         variation.mutate(voter.sensor);
         i % 10 == 0 ? variation.scale(voter.weights) : variation.redraw(voter.weights, group.count);
@@ -108,7 +108,7 @@ TEST(Voter, EveryMutantIsBytecodeThatMeansWhatTheLanesComputed) {
         interpreter.run(Program(strand), {&view, 1}, Budget().share(2 * Genome::kMaxVoters));
         ASSERT_EQ(interpreter.tallies(), expected) << disassemble(strand);
         if (!voter.abstains()) {
-          ASSERT_EQ(Voter::decode(strand, group).encode(group), strand);
+          ASSERT_EQ(Individual::decode(strand, group).encode(group), strand);
         }
       }
       donors.push_back(voter.sensor);

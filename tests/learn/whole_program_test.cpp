@@ -5,7 +5,7 @@
 
 #include "ratoon/language/assembler.h"
 #include "ratoon/learn/synthesis/island.h"
-#include "ratoon/learn/whole/exam.h"
+#include "ratoon/learn/whole/program_evaluator.h"
 #include "support/support.h"
 
 namespace ratoon {
@@ -131,15 +131,15 @@ TEST(Simplification, RemovesWhatTheCasesDoNotNeed) {
   EXPECT_EQ(Judge(problem).assess(small.body).failures, 0);
 }
 
-TEST(Exam, RunsEachLiveCodeOnceAndMarksTheDead) {
+TEST(ProgramEvaluator, RunsEachLiveCodeOnceAndMarksTheDead) {
   const Bytes inputs = {4, 7, 6};
-  const Exam exam({1, {&inputs[0], &inputs[1], &inputs[2]}, {0, 1, 1}}, 2);
+  const ProgramEvaluator evaluator({1, {&inputs[0], &inputs[1], &inputs[2]}, {0, 1, 1}}, 2);
   const std::string echo = "output\nsay \"RT\"\nload @0\nemit\n";
   const std::array programs = {assemble(echo), assemble(echo + "add 1\n.strand\nsay 1"),
                                assemble("output\nsay \"RX\"\nemit"),
                                assemble(echo + "while\nemit")};
   Workers workers(2);
-  const auto [table, programs_run] = exam.grade(programs, workers);
+  const auto [table, programs_run] = evaluator.evaluate(programs, workers);
   EXPECT_EQ(programs_run, 3);
   EXPECT_THAT(table.row(0), ElementsAre(0, 0, 1));
   EXPECT_THAT(table.row(1), ElementsAre(0, 0, 1));

@@ -4,7 +4,7 @@
 
 #include "ratoon/export/c_text.h"
 #include "ratoon/machine/bounds.h"
-#include "ratoon/machine/poll.h"
+#include "ratoon/machine/voter_batch.h"
 
 namespace ratoon {
 

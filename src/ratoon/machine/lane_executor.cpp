@@ -10,7 +10,7 @@ constexpr size_t kShortestHead = 4;
 
 LaneExecutor::LaneExecutor(ByteView bytecode, Budget budget) : program_(bytecode), budget_(budget) {
   const size_t steps = budget.share(program_.strand_count()).steps;
-  std::vector<Poll::Voter> voters;
+  std::vector<VoterBatch::Member> voters;
   // Lanes run first, so they must not count votes that an earlier strand should not see.
   bool tallies_read = false;
   for (size_t index = 0; index < program_.strand_count(); ++index) {
@@ -27,12 +27,12 @@ LaneExecutor::LaneExecutor(ByteView bytecode, Budget budget) : program_(bytecode
       interpreted_.push_back({index, std::nullopt});
     }
   }
-  poll_ = Poll(std::move(voters));
+  batch_ = VoterBatch(std::move(voters));
 }
 
 void LaneExecutor::run_lanes(LaneBlock block, Workspace& workspace) const {
-  workspace.tallies.assign(poll_.tally_count() * kLanes, 0);
-  poll_.count(block, workspace.tallies.data());
+  workspace.tallies.assign(batch_.tally_count() * kLanes, 0);
+  batch_.count(block, workspace.tallies.data());
   workspace.accumulators.resize(heads_.size() * kLanes);
   for (size_t i = 0; i < heads_.size(); ++i)
     heads_[i].run(block, &workspace.accumulators[i * kLanes]);
@@ -42,7 +42,7 @@ ByteView LaneExecutor::finish_lane(size_t lane, ByteView input, Workspace& works
                                    std::span<const uint32_t> earlier) const {
   Interpreter& interpreter = workspace.interpreter;
   interpreter.start(program_, {&input, 1}, budget_);
-  for (size_t tally = 0; tally < poll_.tally_count(); ++tally) {
+  for (size_t tally = 0; tally < batch_.tally_count(); ++tally) {
     interpreter.add_to_tally(tally, workspace.tallies[tally * kLanes + lane]);
   }
   for (size_t tally = 0; tally < earlier.size(); ++tally) {

@@ -4,7 +4,7 @@
 
 #include "ratoon/base/parallel.h"
 #include "ratoon/machine/interpreter.h"
-#include "ratoon/machine/poll.h"
+#include "ratoon/machine/voter_batch.h"
 
 namespace ratoon {
 
@@ -45,7 +45,7 @@ class LaneExecutor {
 
   Program program_;
   Budget budget_;
-  Poll poll_;
+  VoterBatch batch_;
   std::vector<LaneCode> heads_;
   std::vector<Interpreted> interpreted_;
 };

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "ratoon/language/strand_writer.h"
-#include "ratoon/machine/poll.h"
 #include "ratoon/machine/reads.h"
+#include "ratoon/machine/voter_batch.h"
 #include "ratoon/report/views.h"
 
 namespace ratoon {

@@ -162,7 +162,7 @@ void RunFolder::record_members(size_t generation, const std::vector<Member>& mem
   std::vector<Bytes> programs(members.size());
   std::ranges::transform(members, programs.begin(), &Member::bytecode);
   const ErrorTable errors =
-      member_test_ ? member_test_->grade(programs, workers, true).table : ErrorTable();
+      member_test_ ? member_test_->evaluate(programs, workers, true).table : ErrorTable();
   for (size_t i = 0; i < members.size(); ++i) {
     members_.write("generation,member,bytes,batch_accuracy,test_accuracy",
                    fmt::format("{},{},{},{:.6g},{}\n", generation, i, programs[i].size(),

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "ratoon/learn/whole/exam.h"
+#include "ratoon/learn/whole/program_evaluator.h"
 #include "ratoon/run/loop.h"
 
 namespace ratoon {
@@ -73,7 +73,7 @@ class RunFolder {
   Lock lock_;
   Checkpoint checkpoint_;
   Log history_{kHistoryFile}, members_{kMembersFile}, sketches_{kSketchesFile};
-  std::optional<Exam> member_test_;
+  std::optional<ProgramEvaluator> member_test_;
   bool has_begun_ = false;
 };
 

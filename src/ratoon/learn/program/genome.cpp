@@ -44,7 +44,7 @@ bool only_votes_constants(Strand strand) {
 }
 
 // A strand as one voter for each group of classes, or none if it does not have a voter's form.
-std::vector<Voter> as_voters(Strand strand, std::span<const Genome::Flock> flocks) {
+std::vector<Individual> as_voters(Strand strand, std::span<const Genome::Ensemble> ensembles) {
   const VotingStrand parts(strand);
   const std::optional<Sensor> sensor = Sensor::read(parts.code);
   if (!sensor || !LaneCode().compile(parts.code)) return {};
@@ -52,9 +52,9 @@ std::vector<Voter> as_voters(Strand strand, std::span<const Genome::Flock> flock
   for (const Vote vote : parts.votes) weights[vote.tally] += vote.weight;
   if (std::ranges::any_of(weights, [](int64_t weight) { return std::abs(weight) > kMaxWeight; }))
     return {};
-  std::vector<Voter> voters;
-  for (const Genome::Flock& flock : flocks) {
-    std::copy_n(&weights[flock.group.first], flock.group.count,
+  std::vector<Individual> voters;
+  for (const Genome::Ensemble& ensemble : ensembles) {
+    std::copy_n(&weights[ensemble.group.first], ensemble.group.count,
                 voters.emplace_back(*sensor).weights.begin());
   }
   return voters;
@@ -66,7 +66,7 @@ Genome::Genome(const Schema& schema, bool is_tight)
     : biases(schema.outputs()),
       bias_digits_(is_tight ? kTightDigits : kExactDigits),
       final_strand_(final_strand(schema)) {
-  for (const ClassGroup group : group_classes(biases.size())) flocks.push_back({group, {}});
+  for (const ClassGroup group : group_classes(biases.size())) ensembles.push_back({group, {}});
 }
 
 void Genome::keep(ByteView bytecode) {
@@ -91,11 +91,12 @@ void Genome::adopt(ByteView bytecode) {
   for (size_t index = 0; index < program.strand_count(); ++index) {
     const Strand strand = program.strand(index);
     votes = votes || strand.has(Op::kVote);
-    const std::vector<Voter> voters =
-        is_tagged(strand) ? std::vector<Voter>() : as_voters(strand, flocks);
+    const std::vector<Individual> voters =
+        is_tagged(strand) ? std::vector<Individual>() : as_voters(strand, ensembles);
     if (voters.empty()) append_strand(kept_strands, strand.bytes);
     for (size_t i = 0; i < voters.size(); ++i) {
-      if (!voters[i].abstains()) flocks[i].voters.push_back(voters[i].encode(flocks[i].group));
+      if (!voters[i].abstains())
+        ensembles[i].voters.push_back(voters[i].encode(ensembles[i].group));
     }
   }
   if (!votes) {
@@ -110,14 +111,14 @@ void Genome::adopt(ByteView bytecode) {
 
 size_t Genome::voter_count() const {
   size_t count = 0;
-  for (const Flock& flock : flocks) count += flock.voters.size();
+  for (const Ensemble& ensemble : ensembles) count += ensemble.voters.size();
   return count;
 }
 
 Bytes Genome::voting_strands() const {
   Bytes bytecode = kept_strands;
-  for (const Flock& flock : flocks) {
-    for (const Bytes& voter : flock.voters) append_strand(bytecode, voter);
+  for (const Ensemble& ensemble : ensembles) {
+    for (const Bytes& voter : ensemble.voters) append_strand(bytecode, voter);
   }
   return bytecode;
 }

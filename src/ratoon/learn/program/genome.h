@@ -4,7 +4,7 @@
 
 #include "ratoon/base/state.h"
 #include "ratoon/data/schema.h"
-#include "ratoon/learn/program/voter.h"
+#include "ratoon/learn/program/individual.h"
 
 namespace ratoon {
 
@@ -13,9 +13,9 @@ struct Genome {
   // Each voter then gets enough of the machine's budget of steps.
   static constexpr size_t kMaxVoters = 32768;
 
-  struct Flock {
+  struct Ensemble {
     ClassGroup group;
-    std::deque<Bytes> voters;  // The one whose last contest is longest ago comes first.
+    std::deque<Bytes> voters;  // The one whose last climb is longest ago comes first.
   };
 
   // A tight one rounds its biases, so that they take few bytes.
@@ -39,11 +39,11 @@ struct Genome {
   void transfer(State& state) {
     state(kept_strands);
     state.same_size(biases);
-    for (Flock& flock : flocks) state(flock.voters);
+    for (Ensemble& ensemble : ensembles) state(ensemble.voters);
   }
 
   Bytes kept_strands;
-  std::vector<Flock> flocks;
+  std::vector<Ensemble> ensembles;
   std::vector<int64_t> biases;
 
  private:

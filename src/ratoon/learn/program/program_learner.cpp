@@ -1,6 +1,6 @@
 #include "ratoon/learn/program/program_learner.h"
 
-#include "ratoon/learn/program/styles.h"
+#include "ratoon/learn/program/hyperparameters.h"
 #include "ratoon/learn/start_program.h"
 
 namespace ratoon {
@@ -23,19 +23,19 @@ class ProgramLearner final : public Learner {
  public:
   ProgramLearner(const Task& task, const ProgramOptions& options, Workers& workers)
       : task_(task), workers_(workers), start_(starting_genome(task, options)) {
-    const Allowance allowance(options.max_bytes, options.max_steps, start_, task.training.width);
-    const std::vector<Style> styles = choose_styles(task, options);
-    unit_ = kTallyPerScore >> styles[0].leverage;
+    const SizeBudget size_budget(options.max_bytes, options.max_steps, start_, task.training.width);
+    const std::vector<Hyperparameters> all_settings = choose_hyperparameters(task, options);
+    unit_ = kTallyPerScore >> all_settings[0].vote_shift;
     // Small lineages are too brief to share out, so each then has one thread.
-    runs_side_by_side_ =
-        styles.size() > 1 && styles.size() >= workers.count() && workers.ranks().count() == 1;
+    runs_side_by_side_ = all_settings.size() > 1 && all_settings.size() >= workers.count() &&
+                         workers.ranks().count() == 1;
     Random seeds(task.seed, "lineages");
-    for (const Style& style : styles) {
-      lineages_.emplace_back(task, start_, allowance, style,
+    for (const Hyperparameters& settings : all_settings) {
+      lineages_.emplace_back(task, start_, size_budget, settings,
                              lineages_.empty() ? task.seed : seeds.bits(),
                              runs_side_by_side_ ? one_thread_ : workers);
     }
-    shares_.resize(styles.size());
+    shares_.resize(all_settings.size());
   }
 
   void step(std::optional<double> /*spent*/) override {
@@ -71,7 +71,7 @@ class ProgramLearner final : public Learner {
 
   size_t evaluations() const override { return total(&Lineage::mutants); }
   size_t patience() const override {
-    return (task_.schema.is_table() ? 40 : 100) * start_.flocks.size();
+    return (task_.schema.is_table() ? 40 : 100) * start_.ensembles.size();
   }
   // On few validation rows, the best so far keeps falling by luck long after the model has settled.
   double least_gain() const override {
@@ -90,7 +90,7 @@ class ProgramLearner final : public Learner {
     return {
         {"voters", total([](const Lineage& lineage) { return lineage.genome().voter_count(); })},
         {"bytes", total(&Lineage::bytes)},
-        {"duel_loss", mean(&Record::duel_loss)},
+        {"pair_loss", mean(&Record::pair_loss)},
         {"diversity", mean(&Record::diversity)},
         {"born", mean(&Record::born)},
         {"died", mean(&Record::died)},

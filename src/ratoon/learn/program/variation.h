@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ratoon/learn/program/geometry.h"
-#include "ratoon/learn/program/voter.h"
+#include "ratoon/learn/program/individual.h"
 
 namespace ratoon {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ratoon/learn/synthesis/problem.h"
 #include "ratoon/learn/edits/edits.h"
+#include "ratoon/learn/synthesis/problem.h"
 
 namespace ratoon {
 

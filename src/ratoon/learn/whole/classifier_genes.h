@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ratoon/learn/program/geometry.h"
 #include "ratoon/learn/edits/edits.h"
+#include "ratoon/learn/program/geometry.h"
 #include "ratoon/machine/lane_blocks.h"
 
 namespace ratoon {

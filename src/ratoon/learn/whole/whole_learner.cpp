@@ -8,7 +8,7 @@
 #include "ratoon/language/assembler.h"
 #include "ratoon/learn/start_program.h"
 #include "ratoon/learn/whole/classifier_genes.h"
-#include "ratoon/learn/whole/exam.h"
+#include "ratoon/learn/whole/program_evaluator.h"
 #include "ratoon/machine/liveness.h"
 #include "ratoon/search/optimizer.h"
 
@@ -35,13 +35,13 @@ class WholeLearner final : public Learner {
 
   void step(std::optional<double> /*spent*/) override {
     ++generation_;
-    const Exam exam = draw_batch();
+    const ProgramEvaluator evaluator = draw_batch();
     const auto& offspring = ga_.ask([&](const Bytes& mother, const Bytes& father,
                                         Random& random) { return breed(mother, father, random); },
                                     workers_);
-    const Exam::Grades grades = exam.grade(offspring, workers_);
-    count_fates(grades, exam.grade(ga_.members(), workers_).table);
-    ga_.tell(grades.table);
+    const ProgramEvaluator::Errors results = evaluator.evaluate(offspring, workers_);
+    count_fates(results, evaluator.evaluate(ga_.members(), workers_).table);
+    ga_.tell(results.table);
     crown_champion();
   }
 
@@ -96,7 +96,7 @@ class WholeLearner final : public Learner {
     return options_.batch.value_or(kUsualExamplesPerClass * class_count());
   }
 
-  Exam draw_batch() const {
+  ProgramEvaluator draw_batch() const {
     Random random(task_.seed, "batch", generation_);
     return {draw_evenly(task_.training, divide_rounding_up(batch_size(), class_count()), random),
             class_count()};
@@ -110,7 +110,7 @@ class WholeLearner final : public Learner {
                        options_.population * (genomes + sizeof(float) * task_.validation.size()),
                    fmt::format("a generation of {} offspring", offspring_count()));
     std::vector<Bytes> founders(options_.population, start);
-    ErrorTable errors = draw_batch().grade(founders, workers_).table;
+    ErrorTable errors = draw_batch().evaluate(founders, workers_).table;
     if (!errors.has_survivor()) {
       throw InputError(
           "the starting program is dead: within its budget of steps it must output the magic "
@@ -128,7 +128,7 @@ class WholeLearner final : public Learner {
     return child.size() <= std::max(options_.genome_limit, mother.size()) ? child : mother;
   }
 
-  void count_fates(const Exam::Grades& offspring, const ErrorTable& members) {
+  void count_fates(const ProgramEvaluator::Errors& offspring, const ErrorTable& members) {
     fates_ = {.skipped = offspring_count() - offspring.programs_run};
     for (size_t child = 0; child < offspring_count(); ++child) {
       const double own = offspring.table.mean(child), mothers = members.mean(ga_.mother_of(child));
@@ -141,7 +141,7 @@ class WholeLearner final : public Learner {
 
   // The saved model is the best member of any generation. It has no part in selection.
   void crown_champion() {
-    const ErrorTable errors = validation_.grade(ga_.members(), workers_).table;
+    const ErrorTable errors = validation_.evaluate(ga_.members(), workers_).table;
     for (size_t i = 0; i < errors.rows(); ++i) {
       if (!champion_.empty() && !(errors.mean(i) < champion_error_)) continue;
       champion_error_ = std::isnan(errors.mean(i)) ? 1 : errors.mean(i);
@@ -153,7 +153,7 @@ class WholeLearner final : public Learner {
   const WholeOptions options_;
   Workers& workers_;
   const ClassifierGenes genes_;
-  const Exam validation_;
+  const ProgramEvaluator validation_;
   size_t generation_ = 0;
   BroodGa<Bytes> ga_;
   Fates fates_;

@@ -6,7 +6,7 @@ const isShare = (key) => /accuracy|f1|recall/.test(key);
 // Each chart shows those of its columns that the history has.
 const HISTORY_CHARTS = [
   [isRegression ? "R squared" : "Accuracy", ["validation_accuracy", "batch_accuracy"]],
-  ["Loss", ["validation_loss", "batch_loss", "duel_loss"]],
+  ["Loss", ["validation_loss", "batch_loss", "pair_loss", "duel_loss"]],
   ["Diversity", ["diversity", "diversity_euclidean"]],
   ["Diversity in angle and size", ["diversity_cosine", "diversity_joint"]],
   ["Size in bytes", ["bytes"]],
@@ -87,7 +87,7 @@ function programSections({ reads, strides, top }) {
             top && card(null, element("pre", "", top.join("\n")))),
     section("What evolution did", "The machine is never told the width of a picture, so every stride was found.", grid(420, [
       strides.length > 0 && card("Loop strides", chart("bar", [loops], { x: "stride", y: "loops", labels: strides.map(([stride]) => stride) })),
-      lines.length > 0 && card("What mutations did", chart("line", lines, { x: "generation", y: report.members ? "share of offspring" : "share of contests" })),
+      lines.length > 0 && card("What mutations did", chart("line", lines, { x: "generation", y: report.members ? "share of offspring" : "share of hill climbs" })),
     ])),
   ];
 }

@@ -1,4 +1,4 @@
-#include "ratoon/learn/program/voter.h"
+#include "ratoon/learn/program/individual.h"
 
 #include <algorithm>
 #include <utility>
@@ -90,7 +90,7 @@ std::optional<Sensor> Sensor::read(std::span<const Instruction> code) {
   return sensor;
 }
 
-Bytes Voter::encode(ClassGroup group) const {
+Bytes Individual::encode(ClassGroup group) const {
   std::vector<Instruction> code;
   sensor.write(code);
   if (code.size() > 1 && code.end()[-2].op == Op::kEnd) {
@@ -103,12 +103,12 @@ Bytes Voter::encode(ClassGroup group) const {
   return strand;
 }
 
-Voter Voter::decode(ByteView strand, ClassGroup group) {
+Individual Individual::decode(ByteView strand, ClassGroup group) {
   std::vector<Instruction> code;
   code.reserve(strand.size());
   decode_strand(strand, code);
   const VotingStrand parts({strand, code});
-  Voter voter{Sensor::read(parts.code).value()};
+  Individual voter{Sensor::read(parts.code).value()};
   for (const Vote vote : parts.votes) voter.weights[vote.tally - group.first] = vote.weight;
   return voter;
 }

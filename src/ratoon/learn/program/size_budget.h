@@ -7,11 +7,11 @@ namespace ratoon {
 // Holds a program within its limits of bytes and steps. A change that would pass one is refused,
 // and each has a price that rises while the program is at its limit, so that voters which earn
 // least for their size die and make room.
-class Allowance {
+class SizeBudget {
  public:
   // Throws InputError if the genome is already past a limit.
-  Allowance(std::optional<size_t> max_bytes, std::optional<size_t> max_steps, const Genome& genome,
-            size_t width);
+  SizeBudget(std::optional<size_t> max_bytes, std::optional<size_t> max_steps, const Genome& genome,
+             size_t width);
 
   bool is_limited() const { return accounts_[0].limit || accounts_[1].limit; }
   // An empty strand is none.
@@ -20,7 +20,7 @@ class Allowance {
   // Once a generation.
   void adapt_prices();
 
-  // In squared margins over all close duels.
+  // In squared margins over all close pairs.
   double byte_price() const { return accounts_[0].price; }
   double step_price() const { return accounts_[1].price; }
 

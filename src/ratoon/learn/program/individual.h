@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ratoon/machine/poll.h"
+#include "ratoon/machine/voter_batch.h"
 
 namespace ratoon {
 
@@ -54,7 +54,7 @@ struct Sensor {
 
 // The kind of strand that evolves: a sensor, then a vote for each class of one group. Genomes are
 // kept as bytecode, and opened into this form to be mutated instruction by instruction.
-struct Voter {
+struct Individual {
   Sensor sensor;
   Weights weights{};
 
@@ -62,7 +62,7 @@ struct Voter {
 
   Bytes encode(ClassGroup group) const;
   // Takes only what encode() wrote.
-  static Voter decode(ByteView strand, ClassGroup group);
+  static Individual decode(ByteView strand, ClassGroup group);
 };
 
 }  // namespace ratoon

@@ -1,4 +1,4 @@
-#include "ratoon/learn/whole/exam.h"
+#include "ratoon/learn/whole/program_evaluator.h"
 
 #include <fmt/format.h>
 
@@ -71,7 +71,7 @@ size_t tallies_reached(ByteView strand) {
 
 }  // namespace
 
-Exam::Exam(Examples examples, size_t class_count)
+ProgramEvaluator::ProgramEvaluator(Examples examples, size_t class_count)
     : examples_(std::move(examples)),
       class_count_(class_count),
       blocks_(examples_.width, divide_rounding_up(examples_.size(), kLanes)) {
@@ -81,8 +81,8 @@ Exam::Exam(Examples examples, size_t class_count)
 }
 
 template <class Receive>
-void Exam::run(ByteView bytecode, const Votes& earlier, Workspace& workspace,
-               Receive receive) const {
+void ProgramEvaluator::run(ByteView bytecode, const Votes& earlier, Workspace& workspace,
+                           Receive receive) const {
   const LaneExecutor executor(bytecode, budget_for(bytecode, examples_.width));
   std::array<uint32_t, kTallyCount> room;
   const std::span tallies(room.data(), earlier.tallies.size() / examples_.size());
@@ -96,7 +96,7 @@ void Exam::run(ByteView bytecode, const Votes& earlier, Workspace& workspace,
   }
 }
 
-Exam::Votes Exam::count_votes(ByteView voter, Workspace& workspace) const {
+ProgramEvaluator::Votes ProgramEvaluator::count_votes(ByteView voter, Workspace& workspace) const {
   const size_t reached = tallies_reached(voter);
   Votes votes{std::vector<uint32_t>(reached * examples_.size())};
   run(voter, {}, workspace, [&](size_t i, ByteView /*output*/) {
@@ -109,13 +109,14 @@ Exam::Votes Exam::count_votes(ByteView voter, Workspace& workspace) const {
   return votes;
 }
 
-void Exam::Votes::add(const Votes& other) {
+void ProgramEvaluator::Votes::add(const Votes& other) {
   hit_budget = hit_budget || other.hit_budget;
   tallies.resize(std::max(tallies.size(), other.tallies.size()));
   std::ranges::transform(other.tallies, tallies, tallies.begin(), std::plus());
 }
 
-Exam::Grades Exam::grade(std::span<const Bytes> programs, Workers& workers, bool forgiving) const {
+ProgramEvaluator::Errors ProgramEvaluator::evaluate(std::span<const Bytes> programs,
+                                                    Workers& workers, bool forgiving) const {
   std::vector<Parted> parts(programs.size());
   workers.for_each(parts.size(),
                    [&](size_t i, size_t /*worker*/) { parts[i] = Parted(programs[i]); });
@@ -148,7 +149,7 @@ Exam::Grades Exam::grade(std::span<const Bytes> programs, Workers& workers, bool
       [&](size_t i, State& state) { state(votes[i].tallies, votes[i].hit_budget); });
 
   ErrorTable table{examples_.size(), std::vector<float>(programs.size() * examples_.size())};
-  const auto grade_one = [&](size_t item, size_t worker) {
+  const auto evaluate_one = [&](size_t item, size_t worker) {
     const size_t program = distinct[item];
     const std::span<float> errors = table.row(program);
     Votes sum;
@@ -162,7 +163,7 @@ Exam::Grades Exam::grade(std::span<const Bytes> programs, Workers& workers, bool
       return !has_failed || forgiving;
     });
   };
-  workers.share_out(distinct.size(), grade_one,
+  workers.share_out(distinct.size(), evaluate_one,
                     [&](size_t item, State& state) { state.same_size(table.row(distinct[item])); });
   for (size_t i = 0; i < parts.size(); ++i) {
     if (twin[i] != i) std::ranges::copy(table.row(twin[i]), table.row(i).begin());

@@ -20,9 +20,9 @@ struct VotingStrand {
 };
 
 // Many strands that vote, arranged to run on blocks of examples.
-class Poll {
+class VoterBatch {
  public:
-  struct Voter {
+  struct Member {
     LaneCode code;
     std::vector<Vote> votes;
   };
@@ -34,14 +34,14 @@ class Poll {
     uint8_t voter;  // Within the group.
     int8_t weight;
   };
-  struct Deposit {
+  struct PartialSum {
     uint32_t group;
     uint8_t tally, term_count;
     std::array<Term, kGroupSize> terms;
   };
 
-  Poll() = default;
-  explicit Poll(std::vector<Voter> voters);
+  VoterBatch() = default;
+  explicit VoterBatch(std::vector<Member> voters);
 
   // One more than the highest tally that gets a vote.
   size_t tally_count() const { return tally_count_; }
@@ -50,10 +50,10 @@ class Poll {
   void count(LaneBlock block, int32_t* tallies) const;
 
  private:
-  void plan_deposits(size_t group);
+  void plan_sums(size_t group);
 
-  std::vector<Voter> voters_;
-  std::vector<Deposit> deposits_;
+  std::vector<Member> voters_;
+  std::vector<PartialSum> partial_sums_;
   size_t tally_count_ = 0;
 };
 

@@ -7,19 +7,19 @@
 
 namespace ratoon {
 
-// Examples on which many programs are graded.
-class Exam {
+// Examples on which many programs are scored.
+class ProgramEvaluator {
  public:
-  Exam(Examples examples, size_t class_count);
+  ProgramEvaluator(Examples examples, size_t class_count);
 
-  struct Grades {
+  struct Errors {
     ErrorTable table;  // 1 for a wrong answer. A program that fails to give one is dead.
     size_t programs_run;
   };
 
   // Programs with the same live code run only once, and so does a voting strand that several of
   // them share. With `forgiving`, no answer is just a wrong one.
-  Grades grade(std::span<const Bytes> programs, Workers& workers, bool forgiving = false) const;
+  Errors evaluate(std::span<const Bytes> programs, Workers& workers, bool forgiving = false) const;
 
  private:
   using Workspace = LaneExecutor::Workspace;

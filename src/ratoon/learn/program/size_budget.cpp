@@ -1,4 +1,4 @@
-#include "ratoon/learn/program/allowance.h"
+#include "ratoon/learn/program/size_budget.h"
 
 #include "ratoon/machine/bounds.h"
 
@@ -10,8 +10,8 @@ constexpr double kPriceRise = 1.05, kPriceFall = 0.9, kLeastPrice = 1e-7;
 
 }  // namespace
 
-Allowance::Allowance(std::optional<size_t> max_bytes, std::optional<size_t> max_steps,
-                     const Genome& genome, size_t width)
+SizeBudget::SizeBudget(std::optional<size_t> max_bytes, std::optional<size_t> max_steps,
+                       const Genome& genome, size_t width)
     : width_(width), accounts_{{{max_bytes}, {max_steps}}} {
   if (!is_limited()) return;
   const std::array<double, 2> fixed = cost_of(genome.largest_ending());
@@ -28,25 +28,25 @@ Allowance::Allowance(std::optional<size_t> max_bytes, std::optional<size_t> max_
   }
 }
 
-std::array<double, 2> Allowance::cost_of(ByteView strand) const {
+std::array<double, 2> SizeBudget::cost_of(ByteView strand) const {
   if (strand.empty()) return {};
   return {static_cast<double>(strand.size() + 1), most_steps(strand, width_)};
 }
 
-bool Allowance::admits(ByteView old_strand, ByteView new_strand) const {
-  Allowance after = *this;
+bool SizeBudget::admits(ByteView old_strand, ByteView new_strand) const {
+  SizeBudget after = *this;
   after.record(old_strand, new_strand);
   return std::ranges::none_of(after.accounts_,
                               [](const Account& a) { return a.limit && a.used > *a.limit; });
 }
 
-void Allowance::record(ByteView old_strand, ByteView new_strand) {
+void SizeBudget::record(ByteView old_strand, ByteView new_strand) {
   if (!is_limited()) return;
   const std::array<double, 2> before = cost_of(old_strand), after = cost_of(new_strand);
   for (size_t i = 0; i < accounts_.size(); ++i) accounts_[i].used += after[i] - before[i];
 }
 
-void Allowance::adapt_prices() {
+void SizeBudget::adapt_prices() {
   for (Account& account : accounts_) {
     if (!account.limit) continue;
     const bool is_full =

@@ -1,4 +1,4 @@
-#include "ratoon/learn/program/standings.h"
+#include "ratoon/learn/program/cached_scores.h"
 
 #include <cmath>
 #include <utility>
@@ -37,15 +37,15 @@ struct BlockScore {
 
 }  // namespace
 
-Standings::Standings(const Examples& examples, const Schema& schema, int leverage)
+CachedScores::CachedScores(const Examples& examples, const Schema& schema, int vote_shift)
     : examples_(examples),
       class_count_(schema.outputs()),
       units_(schema.units),
-      leverage_(leverage),
+      vote_shift_(vote_shift),
       inputs_(examples.width, divide_rounding_up(examples.size(), kLanes)),
       tallies_(inputs_.size() * class_count_ * kLanes) {}
 
-void Standings::admit(size_t end, ByteView voters, Workers& workers) {
+void CachedScores::admit(size_t end, ByteView voters, Workers& workers) {
   const size_t first = std::exchange(blocks_in_play_, end);
   workers.for_each(end - first, [&](size_t i, size_t /*worker*/) {
     const size_t block = first + i;
@@ -63,17 +63,17 @@ void Standings::admit(size_t end, ByteView voters, Workers& workers) {
       });
 }
 
-void Standings::add_votes(const Poll& poll, ClassGroup group, Workers& workers) {
+void CachedScores::add_votes(const VoterBatch& changes, ClassGroup group, Workers& workers) {
   const auto of = [&](size_t block) { return &tallies_[block * class_count_ * kLanes]; };
   workers.share_out(
       blocks_in_play_,
-      [&](size_t block, size_t /*worker*/) { poll.count(inputs_[block], of(block)); },
+      [&](size_t block, size_t /*worker*/) { changes.count(inputs_[block], of(block)); },
       [&](size_t block, State& state) {
         state.same_size(std::span(of(block) + group.first * kLanes, group.count * kLanes));
       });
 }
 
-std::vector<int32_t> Standings::totals(std::span<const int64_t> biases) const {
+std::vector<int32_t> CachedScores::totals(std::span<const int64_t> biases) const {
   std::vector<int32_t> all;
   all.reserve(examples_.size() * class_count_);
   for (size_t i = 0; i < std::min(blocks_in_play_ * kLanes, examples_.size()); ++i) {

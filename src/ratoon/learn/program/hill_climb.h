@@ -14,29 +14,29 @@ struct Prices {
   double of(const Sensor& sensor, const Weights& weights) const;
 };
 
-// What a contest would change. It was judged without the contests that ran beside it, so the
+// What a climb would change. It was judged without the climbs that ran beside it, so the
 // batch must still accept it.
 struct alignas(64) Proposal {
   bool is_change = false, changes_sensor = false;
   Bytes strand;  // Empty if the voter dies.
   double price_change = 0;
-  Buffer<int16_t> shortfall_changes;
+  Buffer<int16_t> violation_changes;
   std::array<int, kMaxGroupClasses> bias_changes{};
   size_t mutants = 0;
 
   void transfer(State& state) {
     state(is_change, mutants);
     if (!is_change) return;
-    state(changes_sensor, strand, price_change, shortfall_changes);
+    state(changes_sensor, strand, price_change, violation_changes);
     state.same_size(bias_changes);
   }
 };
 
 // One voter against its own mutants, while every other voter stands still. A mutant that does
-// better takes over at once and breeds the next. One object serves a thread for many contests.
-class alignas(64) Contest {
+// better takes over at once and breeds the next. One object serves a thread for many climbs.
+class alignas(64) HillClimb {
  public:
-  struct Rules {
+  struct Context {
     const Batch& batch;
     ClassGroup group;
     Prices prices;
@@ -45,7 +45,7 @@ class alignas(64) Contest {
   };
 
   // An empty `strand` is a vacancy, for which new voters compete.
-  void run(const Rules& rules, ByteView strand, Random& random, Proposal& proposal);
+  void run(const Context& context, ByteView strand, Random& random, Proposal& proposal);
 
  private:
   // A sensor with its readings, which are worked out block by block as they are needed.
@@ -62,19 +62,19 @@ class alignas(64) Contest {
   void prepare(Reader& reader);
   void read_up_to(Reader& reader, size_t blocks);
   size_t block_at(size_t turn) const;
-  void seat(const Voter& voter);
-  bool race(Reader& reader, const Ballot& ballot, bool may_drop_out = true);
+  void start_with(const Individual& voter);
+  bool race(Reader& reader, const CentredWeights& votes, bool may_drop_out = true);
   void fill_vacancy(Variation& variation);
   void try_weights(Variation& variation, Random& random);
   void try_sensor(Variation& variation);
   void propose(Proposal& proposal);
 
-  const Rules* rules_ = nullptr;
-  // The founder is the voter that the contest began with, and the holder is the best so far.
-  Reader founder_, holder_, challenger_;
-  Ballot founder_ballot_, ballot_;
-  Buffer<int16_t> shortfalls_;  // As they would be without the founder.
-  std::vector<uint32_t> losses_, challenger_losses_;
+  const Context* context_ = nullptr;
+  // The parent is the voter that the climb began with, and the incumbent is the best so far.
+  Reader parent_, incumbent_, mutant_;
+  CentredWeights parent_votes_, votes_;
+  Buffer<int16_t> violations_;  // As they would be without the parent.
+  std::vector<uint32_t> losses_, mutant_losses_;
   double price_ = 0;
   size_t first_block_ = 0;
   size_t mutants_ = 0;

@@ -9,9 +9,9 @@ namespace ratoon {
 
 // Each class's tally on each example, kept up to date as voters change. The tallies leave out the
 // biases, which change all the time and are the same for every example.
-class Standings {
+class CachedScores {
  public:
-  Standings(const Examples& examples, const Schema& schema, int leverage);
+  CachedScores(const Examples& examples, const Schema& schema, int vote_shift);
 
   const Examples& examples() const { return examples_; }
   size_t class_count() const { return class_count_; }
@@ -22,8 +22,8 @@ class Standings {
   // Brings examples into play up to block `end`, with the tallies that `voters` give them.
   void admit(size_t end, ByteView voters, Workers& workers);
   void clear() { blocks_in_play_ = 0; }
-  // The poll votes only for the group.
-  void add_votes(const Poll& poll, ClassGroup group, Workers& workers);
+  // The changes votes only for the group.
+  void add_votes(const VoterBatch& changes, ClassGroup group, Workers& workers);
 
   // kLanes values for each class.
   const int32_t* tallies(size_t block) const { return &tallies_[block * class_count_ * kLanes]; }
@@ -31,14 +31,14 @@ class Standings {
     return lanes_of<uint8_t>(examples_.labels, block);
   }
 
-  int leverage() const { return leverage_; }
-  int points_per_unit() const { return kTallyPointsPerUnit >> leverage_; }
+  int vote_shift() const { return vote_shift_; }
+  int points_per_unit() const { return kTallyPointsPerUnit >> vote_shift_; }
   bool is_regression() const { return !examples_.targets.empty(); }
   // For regression, the tally that an example should have.
   int64_t goal(size_t block, size_t lane) const {
     return std::llround(
         std::clamp(units_.score(examples_.targets[block * kLanes + lane]), -1e9, 1e9) *
-        (kTallyPerScore >> leverage_));
+        (kTallyPerScore >> vote_shift_));
   }
 
   // Of the examples in play, with the biases: a row of classes for each.
@@ -48,7 +48,7 @@ class Standings {
   const Examples& examples_;
   size_t class_count_;
   TargetUnits units_;
-  int leverage_;
+  int vote_shift_;
   LaneBlocks inputs_;
   Buffer<int32_t> tallies_;
   size_t blocks_in_play_ = 0;

@@ -1,11 +1,11 @@
-#include "ratoon/machine/poll.h"
+#include "ratoon/machine/voter_batch.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "ratoon/machine/poll.cpp"
+#define HWY_TARGET_INCLUDE "ratoon/machine/voter_batch.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -15,8 +15,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using D16 = hn::ScalableTag<int16_t>;
 
-HWY_INLINE void add_deposit(const Poll::Deposit& deposit, const int16_t (*values)[kLanes],
-                            int32_t* HWY_RESTRICT tally) {
+HWY_INLINE void add_partial_sum(const VoterBatch::PartialSum& partial,
+                                const int16_t (*values)[kLanes], int32_t* HWY_RESTRICT tally) {
   const D16 d16;
   const hn::Half<D16> half;
   const hn::Repartition<int32_t, D16> d32;
@@ -24,7 +24,7 @@ HWY_INLINE void add_deposit(const Poll::Deposit& deposit, const int16_t (*values
   for (size_t first = 0; first < kLanes; first += kVectors * kStep) {
     hn::Vec<D16> sums[kVectors];
     for (auto& sum : sums) sum = hn::Zero(d16);
-    for (const Poll::Term term : std::span(deposit.terms).first(deposit.term_count)) {
+    for (const VoterBatch::Term term : std::span(partial.terms).first(partial.term_count)) {
       const auto weight = hn::Set(d16, term.weight);
 #pragma GCC unroll 8
       for (size_t i = 0; i < kVectors; ++i) {
@@ -41,23 +41,24 @@ HWY_INLINE void add_deposit(const Poll::Deposit& deposit, const int16_t (*values
   }
 }
 
-void count_votes(std::span<const Poll::Voter> voters, std::span<const Poll::Deposit> deposits,
-                 LaneBlock block, int32_t* tallies) {
+void count_votes(std::span<const VoterBatch::Member> voters,
+                 std::span<const VoterBatch::PartialSum> partial_sums, LaneBlock block,
+                 int32_t* tallies) {
   const D16 d16;
   const hn::Rebind<uint8_t, D16> d8;
   HWY_ALIGN uint8_t accumulators[kLanes];
-  HWY_ALIGN int16_t values[Poll::kGroupSize][kLanes];
-  auto deposit = deposits.begin();
+  HWY_ALIGN int16_t values[VoterBatch::kGroupSize][kLanes];
+  auto partial = partial_sums.begin();
   for (size_t group = 0; !voters.empty(); ++group) {
-    const size_t size = std::min(voters.size(), Poll::kGroupSize);
+    const size_t size = std::min(voters.size(), VoterBatch::kGroupSize);
     for (size_t i = 0; i < size; ++i) {
       voters[i].code.run(block, accumulators);
       for (size_t lane = 0; lane < kLanes; lane += hn::Lanes(d16)) {
         hn::Store(hn::PromoteTo(d16, hn::Load(d8, accumulators + lane)), d16, values[i] + lane);
       }
     }
-    for (; deposit != deposits.end() && deposit->group == group; ++deposit) {
-      add_deposit(*deposit, values, tallies + deposit->tally * kLanes);
+    for (; partial != partial_sums.end() && partial->group == group; ++partial) {
+      add_partial_sum(*partial, values, tallies + partial->tally * kLanes);
     }
     voters = voters.subspan(size);
   }
@@ -92,19 +93,19 @@ VotingStrand::VotingStrand(Strand strand) : code(strand.code) {
   }
 }
 
-Poll::Poll(std::vector<Voter> voters) : voters_(std::move(voters)) {
+VoterBatch::VoterBatch(std::vector<Member> voters) : voters_(std::move(voters)) {
   // Voters that read the same part of the input then find it in the cache.
-  std::ranges::stable_sort(voters_, {}, [](const Voter& voter) {
+  std::ranges::stable_sort(voters_, {}, [](const Member& voter) {
     const auto sweeps = voter.code.sweeps();
     return sweeps.empty() ? 0 : voter.code.positions(sweeps.back()).front();
   });
-  for (size_t group = 0; group * kGroupSize < voters_.size(); ++group) plan_deposits(group);
+  for (size_t group = 0; group * kGroupSize < voters_.size(); ++group) plan_sums(group);
 }
 
-void Poll::plan_deposits(size_t group) {
+void VoterBatch::plan_sums(size_t group) {
   constexpr int kWeightLimit = std::numeric_limits<int16_t>::max() / 255;
   struct Open {
-    size_t deposit = 0;
+    size_t partial = 0;
     int room = -1;
   };
   std::array<Open, kTallyCount> open{};
@@ -112,21 +113,21 @@ void Poll::plan_deposits(size_t group) {
   for (size_t voter = first; voter < std::min(first + kGroupSize, voters_.size()); ++voter) {
     for (const Vote vote : voters_[voter].votes) {
       auto& [index, room] = open[vote.tally];
-      if (std::abs(vote.weight) > room || deposits_[index].term_count == kGroupSize) {
-        index = deposits_.size();
+      if (std::abs(vote.weight) > room || partial_sums_[index].term_count == kGroupSize) {
+        index = partial_sums_.size();
         room = kWeightLimit;
-        deposits_.push_back({static_cast<uint32_t>(group), vote.tally, 0, {}});
+        partial_sums_.push_back({static_cast<uint32_t>(group), vote.tally, 0, {}});
       }
-      Deposit& deposit = deposits_[index];
-      deposit.terms[deposit.term_count++] = {static_cast<uint8_t>(voter - first), vote.weight};
+      PartialSum& partial = partial_sums_[index];
+      partial.terms[partial.term_count++] = {static_cast<uint8_t>(voter - first), vote.weight};
       room -= std::abs(vote.weight);
       tally_count_ = std::max<size_t>(tally_count_, vote.tally + 1);
     }
   }
 }
 
-void Poll::count(LaneBlock block, int32_t* tallies) const {
-  HWY_DYNAMIC_DISPATCH(count_votes)(voters_, deposits_, block, tallies);
+void VoterBatch::count(LaneBlock block, int32_t* tallies) const {
+  HWY_DYNAMIC_DISPATCH(count_votes)(voters_, partial_sums_, block, tallies);
 }
 
 }  // namespace ratoon
