@@ -4,13 +4,10 @@
 #include <bit>
 #include <cmath>
 
+#include "ratoon/learn/program/tuning.h"
+
 namespace ratoon {
 namespace {
-
-constexpr int kNewSensors = 30;
-constexpr int kWeightsPerNewSensor = 6;
-constexpr int kRounds = 2;
-constexpr int kSensorMutantsPerRound = 20;
 
 int rounded_mean(int64_t sum, size_t count) {
   return static_cast<int>(std::lround(static_cast<double>(sum) / static_cast<double>(count)));
@@ -111,14 +108,13 @@ bool HillClimb::race(Reader& reader, const CentredWeights& votes, bool may_drop_
 }
 
 void HillClimb::fill_vacancy(Variation& variation) {
-  for (int birth = 0; birth < kNewSensors; ++birth) {
+  for (int birth = 0; birth < tuning::kNewSensors; ++birth) {
     mutant_.sensor = variation.new_sensor();
     prepare(mutant_);
     read_up_to(mutant_, 1);
     CentredWeights votes{{}, rounded_mean(sum_of_readings(mutant_.at(block_at(0))), kLanes)};
-    // Readings cost far more than votes, so each sensor gets several weights.
     Reader* reader = &mutant_;
-    for (int attempt = 0; attempt < kWeightsPerNewSensor; ++attempt) {
+    for (int attempt = 0; attempt < tuning::kWeightsPerNewSensor; ++attempt) {
       CentredWeights drawn = votes;
       variation.redraw(drawn.weights, context_->group.count);
       if (!race(*reader, drawn)) continue;
@@ -181,9 +177,11 @@ void HillClimb::run(const Context& context, ByteView strand, Random& random, Pro
   const auto is_vacant = [&] { return votes_.weights == Weights{}; };
   if (!is_vacant()) race(incumbent_, {}, false);  // Does the voter still earn its price?
   if (is_vacant()) fill_vacancy(variation);
-  for (int round = 0; round < kRounds && !is_vacant(); ++round) {
-    for (size_t i = 0; i < context.group.count * 3 / 2; ++i) try_weights(variation, random);
-    for (int i = 0; i < kSensorMutantsPerRound; ++i) try_sensor(variation);
+  for (int round = 0; round < tuning::kRounds && !is_vacant(); ++round) {
+    const auto weight_mutants =
+        static_cast<size_t>(context.group.count * tuning::kWeightMutantsPerClass);
+    for (size_t i = 0; i < weight_mutants; ++i) try_weights(variation, random);
+    for (int i = 0; i < tuning::kSensorMutantsPerRound; ++i) try_sensor(variation);
   }
 
   proposal.mutants = mutants_;

@@ -3,12 +3,10 @@
 #include <bit>
 #include <cmath>
 
+#include "ratoon/learn/program/tuning.h"
+
 namespace ratoon {
 namespace {
-
-// A rule about a few rows of a table must be able to decide them.
-constexpr int kTableVoteShift = 2;
-constexpr size_t kLongestDoubtfulSignal = 256;
 
 // Bytes that never get large, such as a picture of zeros and ones, need stronger votes.
 int vote_shift_for_range(const Examples& examples) {
@@ -21,26 +19,17 @@ int vote_shift_for_range(const Examples& examples) {
 
 size_t usual_lineages(const Task& task) {
   const size_t classes = task.schema.outputs();
-  return task.training.size() * classes <= 40'000 ? 4 : classes <= kMaxGroupClasses / 2 ? 2 : 1;
+  return task.training.size() * classes <= tuning::kSmallTable ? 4
+         : classes <= kMaxGroupClasses / 2                     ? 2
+                                                               : 1;
 }
 
-// Tables differ in whether they reward a few plain rules or many intricate ones.
-struct Preset {
-  double threshold_share;
-  Bounds<int> new_length;
-  double instruction_price, weight_price;
-  size_t fewest_examples;
-};
-constexpr Preset kPlain{0.4, {1, 3}, 8, 4, 32768};
-constexpr Preset kIntricate{0.5, {3, 5}, 0.3, 16, 0};
-constexpr Preset kMiddling{0.05, {2, 4}, 1, 16, 0};
-
-Hyperparameters with_preset(Hyperparameters settings, const Preset& preset) {
+Hyperparameters with_preset(Hyperparameters settings, const tuning::TablePreset& preset) {
   settings.geometry.threshold_share = preset.threshold_share;
   settings.geometry.new_length = preset.new_length;
   settings.instruction_price *= preset.instruction_price;
   settings.weight_price =
-      preset.weight_price * std::pow(4.0, settings.vote_shift - kTableVoteShift);
+      preset.weight_price * std::pow(4.0, settings.vote_shift - tuning::kTableVoteShift);
   settings.fewest_examples = preset.fewest_examples;
   return settings;
 }
@@ -52,7 +41,7 @@ std::vector<Hyperparameters> choose_hyperparameters(const Task& task,
   // A short signal may just as well be a table whose columns are alike, so it is tried as both.
   const Schema& schema = task.schema;
   const bool may_be_table = !schema.encoding.empty() && schema.shape.size() == 1 &&
-                            schema.width() <= kLongestDoubtfulSignal;
+                            schema.width() <= tuning::kLongestDoubtfulSignal;
   const bool must_be_single = options.is_tight() || task.start || !options.start_from.empty();
   const size_t count = options.lineages.value_or(
       (schema.is_table() || may_be_table) && !must_be_single ? usual_lineages(task) : 1);
@@ -66,7 +55,7 @@ std::vector<Hyperparameters> choose_hyperparameters(const Task& task,
   settings.instruction_price = options.size_price;
   // For regression, the lineages' tallies must add up to one program's.
   settings.vote_shift = schema.is_regression() ? std::countr_zero(count)
-                        : has_presets          ? kTableVoteShift
+                        : has_presets          ? tuning::kTableVoteShift
                                                : vote_shift_for_range(task.training);
   if (count > 1) settings.weight_price = std::pow(4.0, settings.vote_shift);
   std::vector<Hyperparameters> all_settings(count, settings);
@@ -74,7 +63,9 @@ std::vector<Hyperparameters> choose_hyperparameters(const Task& task,
   for (size_t i = 0; i < count && has_presets; ++i) {
     if (i % 2 == 1 && !all_settings[i].geometry.axes.empty()) continue;
     const bool is_plain = count > 1 ? i % 2 == 0 : options.is_tight();
-    all_settings[i] = with_preset(settings, is_plain ? kPlain : count > 1 ? kIntricate : kMiddling);
+    all_settings[i] = with_preset(settings, is_plain    ? tuning::kPlainRules
+                                            : count > 1 ? tuning::kIntricateRules
+                                                        : tuning::kMixedRules);
   }
   return all_settings;
 }

@@ -4,10 +4,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "ratoon/learn/program/tuning.h"
+
 namespace ratoon {
 namespace {
 
-constexpr size_t kDonors = 128;
+// What a batch may take beyond half the size of the data.
 constexpr size_t kSpareBatchBytes = size_t{32} << 20;
 
 double diversity_of(std::span<const Sensor> sensors) {
@@ -50,22 +52,20 @@ void add_vote_changes(ByteView old_strand, const Proposal& proposal, ClassGroup 
 
 }  // namespace
 
-// Everything grows with the number of climbs held so far. A short run then works on a small
-// problem and a long run on a large one, without either knowing its budget.
 struct Lineage::Schedule {
   explicit Schedule(size_t climbs_per_group) {
     const double root = std::sqrt(static_cast<double>(climbs_per_group));
-    voters = 64 + kVotersPerRoot * root;
-    examples = 4096 + 16 * climbs_per_group;
-    batch_blocks = std::min(8 + 0.5 * root, 192.0);
-    climbs = std::min(32 + root, 256.0);
-    side_by_side = std::min(8 + 0.2 * root, 64.0);
+    voters = tuning::kVoters.at(root);
+    examples = tuning::kFirstExamples + tuning::kExamplesPerClimb * climbs_per_group;
+    batch_blocks = tuning::kBatchBlocks.at(root);
+    climbs = tuning::kClimbs.at(root);
+    side_by_side = tuning::kParallelClimbs.at(root);
   }
 
   // How many climbs an ensemble has had by the time that it may be this large.
-  static size_t age_with(size_t voter_count) { return std::pow(voter_count / kVotersPerRoot, 2); }
-
-  static constexpr double kVotersPerRoot = 20;
+  static size_t age_with(size_t voter_count) {
+    return std::pow(voter_count / tuning::kVoters.per_root, 2);
+  }
 
   size_t voters;        // The most that an ensemble may have.
   size_t examples;      // How many training examples are in play.
@@ -141,10 +141,9 @@ void Lineage::transfer(State& state) {
   validation_.admit(validation_.block_count(), voters, workers_);
 }
 
-// New examples need the whole program run on them, so they come in large helpings.
 void Lineage::admit_examples(size_t wanted) {
   const size_t blocks = divide_rounding_up(wanted, kLanes), in_play = training_.blocks_in_play();
-  if (in_play == training_.block_count() || 2 * blocks < 3 * in_play) return;
+  if (in_play == training_.block_count() || blocks < tuning::kLeastExampleGrowth * in_play) return;
   training_.admit(std::min(blocks, training_.block_count()), genome_.voting_strands(), workers_);
 }
 
@@ -154,24 +153,23 @@ size_t Lineage::affordable_batch_blocks() const {
   return std::max<size_t>(1, examples / kLanes);
 }
 
-// In squared margins over all close pairs. The more loss is left in a pair, the more a mutant
-// can gain by luck, so the higher the prices. On very few examples no voter could earn them, so
-// there they shrink with the data.
 Prices Lineage::prices() const {
-  const double scarcity = std::min(1.0, static_cast<double>(task_.training.size()) / 1000);
+  const double scarcity =
+      std::min(1.0, static_cast<double>(task_.training.size()) / tuning::kExamplesForFullPrices);
   const double unit = scarcity * batch_.coverage() * kMargin * kMargin;
   const double instruction =
-      settings_.instruction_price * unit * (0.003 + 0.12 * batch_.mean_loss());
+      settings_.instruction_price * unit * tuning::kInstructionPrice.at(batch_.mean_loss());
   return {.instruction = instruction,
-          .pass = instruction / 10,
-          .squared_weight = settings_.weight_price * unit * (0.002 + 0.01 * batch_.mean_loss()),
+          .pass = instruction / tuning::kPassesPerInstruction,
+          .squared_weight =
+              settings_.weight_price * unit * tuning::kSquaredWeightPrice.at(batch_.mean_loss()),
           .byte = batch_.coverage() * kMargin * kMargin * size_budget_.byte_price(),
           .step = batch_.coverage() * kMargin * kMargin * size_budget_.step_price(),
           .fewest_passes = settings_.geometry.passes_in_all()};
 }
 
 std::vector<Sensor> Lineage::draw_donors(const Genome::Ensemble& ensemble, Random& random) {
-  std::vector<Sensor> donors(std::min(ensemble.voters.size(), kDonors));
+  std::vector<Sensor> donors(std::min(ensemble.voters.size(), tuning::kDonors));
   for (Sensor& donor : donors)
     donor = Individual::decode(random.pick(ensemble.voters), ensemble.group).sensor;
   return donors;
@@ -182,7 +180,8 @@ std::vector<Bytes> Lineage::draw_parents(Genome::Ensemble& ensemble, const Sched
                                          Random& random) const {
   const size_t size = ensemble.voters.size();
   const size_t most = std::min(schedule.voters, Genome::kMaxVoters / genome_.ensembles.size());
-  const size_t places = schedule.climbs - std::min(size, 2 * schedule.climbs / 3);
+  const size_t places =
+      schedule.climbs - std::min<size_t>(size, schedule.climbs * tuning::kLivingShare);
   const size_t vacancies = std::min(places, most - std::min(most, size));
   std::vector<Bytes> parents(vacancies);
   while (parents.size() < schedule.climbs && !ensemble.voters.empty()) {
@@ -219,8 +218,7 @@ void Lineage::run_climbs(const HillClimb::Context& context, std::span<Bytes> str
        : proposal.strand.empty() ? record_.died
        : proposal.changes_sensor ? record_.rewired
                                  : record_.reweighted);
-    bytes_ +=
-        proposal.strand.size() - strands[i].size() + strands[i].empty() - proposal.strand.empty();
+    bytes_ += bytes_in_program(proposal.strand) - bytes_in_program(strands[i]);
     size_budget_.record(strands[i], proposal.strand);
     add_vote_changes(strands[i], proposal, context.group, vote_changes);
     strands[i].swap(proposal.strand);

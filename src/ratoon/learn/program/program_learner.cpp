@@ -1,13 +1,11 @@
 #include "ratoon/learn/program/program_learner.h"
 
 #include "ratoon/learn/program/hyperparameters.h"
+#include "ratoon/learn/program/tuning.h"
 #include "ratoon/learn/start_program.h"
 
 namespace ratoon {
 namespace {
-
-// In the cross-entropy of all validation examples together.
-constexpr double kLeastSummedGain = 0.5;
 
 Genome starting_genome(const Task& task, const ProgramOptions& options) {
   Genome genome(task.schema, options.is_tight());
@@ -71,14 +69,14 @@ class ProgramLearner final : public Learner {
 
   size_t evaluations() const override { return total(&Lineage::mutants); }
   size_t patience() const override {
-    return (task_.schema.is_table() ? 40 : 100) * start_.ensembles.size();
+    return (task_.schema.is_table() ? tuning::kTablePatience : tuning::kPatience) *
+           start_.ensembles.size();
   }
-  // On few validation rows, the best so far keeps falling by luck long after the model has settled.
   double least_gain() const override {
     if (task_.schema.is_regression() || task_.objective.metric != Metric::kAccuracy)
       return Learner::least_gain();
     return std::max(Learner::least_gain(),
-                    kLeastSummedGain / static_cast<double>(task_.held_out.size()));
+                    tuning::kLeastSummedGain / static_cast<double>(task_.held_out.size()));
   }
 
   std::vector<Figure> figures() const override {

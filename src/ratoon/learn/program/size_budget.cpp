@@ -1,14 +1,9 @@
 #include "ratoon/learn/program/size_budget.h"
 
+#include "ratoon/learn/program/tuning.h"
 #include "ratoon/machine/bounds.h"
 
 namespace ratoon {
-namespace {
-
-constexpr double kFullShare = 0.985;
-constexpr double kPriceRise = 1.05, kPriceFall = 0.9, kLeastPrice = 1e-7;
-
-}  // namespace
 
 SizeBudget::SizeBudget(std::optional<size_t> max_bytes, std::optional<size_t> max_steps,
                        const Genome& genome, size_t width)
@@ -29,8 +24,7 @@ SizeBudget::SizeBudget(std::optional<size_t> max_bytes, std::optional<size_t> ma
 }
 
 std::array<double, 2> SizeBudget::cost_of(ByteView strand) const {
-  if (strand.empty()) return {};
-  return {static_cast<double>(strand.size() + 1), most_steps(strand, width_)};
+  return {static_cast<double>(bytes_in_program(strand)), most_steps(strand, width_)};
 }
 
 bool SizeBudget::admits(ByteView old_strand, ByteView new_strand) const {
@@ -50,8 +44,9 @@ void SizeBudget::adapt_prices() {
   for (Account& account : accounts_) {
     if (!account.limit) continue;
     const bool is_full =
-        account.used - account.fixed > kFullShare * (*account.limit - account.fixed);
-    account.price = std::max(kLeastPrice, account.price * (is_full ? kPriceRise : kPriceFall));
+        account.used - account.fixed > tuning::kFullShare * (*account.limit - account.fixed);
+    account.price = std::max(tuning::kLeastPrice,
+                             account.price * (is_full ? tuning::kPriceRise : tuning::kPriceFall));
   }
 }
 

@@ -4,6 +4,9 @@
 
 namespace ratoon {
 
+// With its separator. An empty strand is none.
+inline size_t bytes_in_program(ByteView strand) { return strand.empty() ? 0 : strand.size() + 1; }
+
 // Holds a program within its limits of bytes and steps. A change that would pass one is refused,
 // and each has a price that rises while the program is at its limit, so that voters which earn
 // least for their size die and make room.
