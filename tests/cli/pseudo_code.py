@@ -1,6 +1,7 @@
 """Runs the decompiler's output as Python, with the meanings that docs/decompiler.md gives."""
 
 import functools
+import math
 import re
 import sys
 
@@ -51,6 +52,7 @@ def run(text, inputs, width=None):
         "div": div,
         "mod": lambda a, b: a if b == 0 else a - b * div(a, b),
         "avg": lambda a, b: (a + b + 1) // 2,
+        "root": lambda a: math.isqrt(max(a, 0)),
         "total": lambda items: functools.reduce(lambda a, b: clamp(a + b), items),
         "byte_sum": lambda items: functools.reduce(lambda a, b: (a + b) % 256, items),
         "argmax": lambda view: max(range(len(view)), key=view.__getitem__, default=0),

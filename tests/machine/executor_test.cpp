@@ -145,7 +145,7 @@ TEST(LaneExecutor, MatchesTheInterpreterOnVotersAndTheirMutants) {
     std::string source;
     for (int voter = 0; voter < count; ++voter) source += random_voter(width, random);
     const Bytes bytecode = assemble(source + ".strand\noutput\ntallies 4\ncopy");
-    ASSERT_EQ(LaneExecutor(bytecode).strands_in_lanes(), count) << source;
+    ASSERT_EQ(LaneExecutor(bytecode, width).strands_in_lanes(), count) << source;
     const Bytes inputs = random_bytes(width * (i % 8 == 0 ? 300 : 5), random);
     ASSERT_TRUE(lanes_match_interpreter(bytecode, inputs, width, {}));
     for (int mutant = 0; mutant < 10; ++mutant) {
@@ -166,7 +166,7 @@ TEST(LaneExecutor, MatchesTheInterpreterOnRandomBytes) {
       append_strand(bytecode, random_bytes(random.below(8), random));
       write_list(Op::kVote, std::array{random.between(kMinWeight, kMaxWeight)}, bytecode);
     }
-    in_lanes += LaneExecutor(bytecode).strands_in_lanes();
+    in_lanes += LaneExecutor(bytecode, 70).strands_in_lanes();
     ASSERT_TRUE(lanes_match_interpreter(bytecode, random_bytes(3 * 70, random), 70, kSmallBudget));
   }
   EXPECT_GT(in_lanes, 1000);
@@ -193,12 +193,13 @@ TEST(LaneCode, CountsTheStepsThatTheInterpreterTakes) {
   Random random(0, "steps");
   for (int i = 0; i < 200; ++i) {
     const Program program(assemble(random_voter(20, random)));
-    const VotingStrand parts(program.strand(0));
     LaneCode code;
-    ASSERT_TRUE(code.compile(parts.code));
+    code.compile(program.strand(0).code);
+    ASSERT_EQ(code.instructions() + 2, program.strand(0).code.size());
+    const size_t vote_steps = 4;  // An `aim`, and a `vote` of two weights.
     Interpreter interpreter;
     interpreter.run(program, {});
-    ASSERT_EQ(code.steps() + parts.vote_steps, interpreter.steps());
+    ASSERT_EQ(code.steps() + vote_steps, interpreter.steps());
   }
 }
 

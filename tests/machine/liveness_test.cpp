@@ -32,7 +32,7 @@ TEST(LiveCode, GivesTheOutputOfAnyProgramThatKeepsToItsBudget) {
       append_strand(bytecode, Bytes{static_cast<uint8_t>(kOperandFlag + random.below(4))});
       for (int left = random.between(0, 30); left > 0; --left) {
         // Mostly control flow and state, with small operands.
-        const Form& form = kForms[1 + random.below(random.one_in(3)   ? 0x71
+        const Form& form = kForms[1 + random.below(random.one_in(3)   ? 0x75
                                                    : random.one_in(5) ? 4
                                                                       : 0x38)];
         if (form.op == Op::kExec || form.op == Op::kCode) continue;

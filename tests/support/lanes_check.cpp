@@ -19,12 +19,12 @@ testing::AssertionResult lanes_match_interpreter(ByteView bytecode, ByteView inp
     expected.emplace_back(text_of(output), interpreter.tallies());
   }
 
-  const LaneExecutor executor(bytecode, budget);
+  const LaneExecutor executor(bytecode, width, budget);
   Workers workers(1);
   bool same = true;
   on_every_simd_target([&] {
     std::vector<Result> results(examples.size());
-    executor.run(examples, width, workers, [&](size_t i, ByteView output, const Tallies& tallies) {
+    executor.run(examples, workers, [&](size_t i, ByteView output, const Tallies& tallies) {
       results[i] = {std::string(text_of(output)), tallies};
     });
     EXPECT_TRUE(results == expected);

@@ -30,6 +30,16 @@ constexpr CHelper kMachineHelpers[] = {
     RATOON_PAIR("Distance", "WideSub(WideMax(a, b), WideMin(a, b))"),
     RATOON_WIDE("KeepIfAtLeast", "int64_t a, int64_t b, int64_t c", "b >= c ? a : 0"),
     RATOON_WIDE("KeepIfEqual", "int64_t a, int64_t b, int64_t c", "b == c ? a : 0"),
+    RATOON_PAIR("ApplyGain",
+                "b == 0 || (a < 0) != (b < 0) ? 0\n    : a > 16777216 || a < -16777216 ? 255 : "
+                "WideMin(a * b >> 16, 255)"),
+    {"WideRoot", R"(static int64_t WideRoot(int64_t a) {
+    uint64_t root = 0;
+    for (uint64_t bit = (uint64_t)1 << 31; bit > 0 && a > 0; bit >>= 1) {
+        if ((root + bit) * (root + bit) <= (uint64_t)a) root += bit;
+    }
+    return (int64_t)root;
+})"},
     {"look_at",
      R"(static void look_at(struct view *v, const struct product *product, const uint8_t *bytes,
                     const uint32_t *words, int32_t length) {
@@ -118,9 +128,11 @@ class StrandWriter {
     if (in.op == Op::kIfRange) return fmt::format("a >= {} && a <= {}", in.a, in.b);
     if (in.op == Op::kIfLast) return "c == length(&v, size) - 1";
     if (in.op != Op::kIfIn) {
-      constexpr const char* kSigns[] = {"==", "!=", "<", ">"};
-      return fmt::format(
-          "a {} {}", kSigns[static_cast<int>(in.op) - static_cast<int>(Op::kIfEqual)], source(in));
+      const char* sign = in.op == Op::kIfEqual     ? "=="
+                         : in.op == Op::kIfUnequal ? "!="
+                         : in.op == Op::kIfLess    ? "<"
+                                                   : ">";
+      return fmt::format("a {} {}", sign, source(in));
     }
     std::string any = "0";
     for (const uint8_t item : in.list(strand_.bytes))
@@ -153,7 +165,7 @@ class StrandWriter {
     c_.line("for (int64_t i{0} = 0; i{0} < passes{0}; ++i{0}) {{", n);
     if (is_over_view) c_.line("v = view{0}, c = i{0};", n);
     if (in.op == Op::kEach) c_.line("a = cell(&v, size, c);");
-    if (in.op >= Op::kRepeat) c_.line("c = WideAdd(cursor{0}, i{0} * {1});", n, in.b);
+    if (is_counted(in.op)) c_.line("c = WideAdd(cursor{0}, i{0} * {1});", n, in.b);
     if (is_pool(in.op)) c_.line("a = entry{};", n);
   }
 
@@ -206,7 +218,7 @@ class StrandWriter {
       case Op::kCode: return view_code(in.a, at);
       case Op::kBind: {
         const auto producer = nearest_strand(program_.tags_before(index_), in.a);
-        const bool produces = producer && !is_voter(program_.strand(*producer));
+        const bool produces = producer && !is_lone_voter(program_.strand(*producer));
         return c_.line("look_at(&v, {}, m->x, 0, 0);",
                        produces ? fmt::format("&m->product_{}", *producer) : "0");
       }
@@ -260,7 +272,7 @@ std::string c_machine(const Program& program, std::span<const Bound> bounds, std
   c.line("const uint8_t *x;");
   c.line("uint32_t *t;");
   for (size_t i = 0; i < bounds.size(); ++i) {
-    if (is_voter(program.strand(i))) continue;
+    if (is_lone_voter(program.strand(i))) continue;
     c.line("struct product product_{};", i);
     c.line("uint8_t bytes_{}[{:.0f}];", i, std::max(1.0, bounds[i].product_bytes));
   }

@@ -1,6 +1,5 @@
-// Voters as plain C, and the interpreter of the compact form.
+// Voters as plain C.
 
-#include <set>
 #include <utility>
 
 #include "ratoon/export/c_strands.h"
@@ -15,6 +14,16 @@ constexpr CHelper kVoterHelpers[] = {
     {"And", "static inline int32_t And(int32_t a, int32_t b) { return a & b; }"},
     {"Or", "static inline int32_t Or(int32_t a, int32_t b) { return a | b; }"},
     {"Xor", "static inline int32_t Xor(int32_t a, int32_t b) { return a ^ b; }"},
+    {"Add", "static inline int32_t Add(int32_t a, int32_t b) { return a + b; }"},
+    {"Mul", "static inline int32_t Mul(int32_t a, int32_t b) { return a * b; }"},
+    {"Root", R"(static int32_t Root(int32_t a) {
+    int32_t root = 0;
+    for (int32_t bit = 2048; bit > 0; bit >>= 1) root += (root + bit) * (root + bit) <= a ? bit : 0;
+    return root;
+})"},
+    {"ApplyGain", R"(static inline int32_t ApplyGain(int32_t a, int32_t gain) {
+    return a <= 0 ? 0 : a > 255 * (int32_t)65536 / gain ? 255 : a * gain >> 16;
+})"},
     {"Sub", "static inline int32_t Sub(int32_t a, int32_t b) { return a - b; }"},
     {"Invert", "static inline int32_t Invert(int32_t a) { return 255 - a; }"},
     {"SaturatedAdd",
@@ -34,8 +43,8 @@ constexpr CHelper kVoterHelpers[] = {
      "static inline int32_t KeepIfEqual(int32_t a, int32_t b, int32_t c) { return b == c ? a : 0; "
      "}"},
     {"at",
-     "static inline int32_t at(const uint8_t *x, int32_t i) { return (uint32_t)i < $$_INPUT_BYTES "
-     "? x[i] : 0; }"},
+     "static inline int32_t at(const uint8_t *x, int32_t size, int32_t i) { return (uint32_t)i < "
+     "(uint32_t)size ? x[i] : 0; }"},
     {"operand",
      R"(/* Operand bytes are dealt in turn to `count` operands, lowest seven bits first. */
 static int32_t operand(const uint8_t *digits, const uint8_t *end, int first, int count) {
@@ -49,149 +58,105 @@ static int32_t operand(const uint8_t *digits, const uint8_t *end, int first, int
      "static int32_t with_sign(int32_t count) { return count & 1 ? -(count >> 1) - 1 : count >> 1; "
      "}"}};
 
-// What may follow a voter's byte code.
-bool is_ballot_part(const Instruction& in) {
-  return in.op == Op::kAim || in.op == Op::kVote ||
-         (in.op == Op::kLoad && in.source == Source::kConstant) ||
-         (in.op == Op::kSub && in.source == Source::kConstant && in.a >= 0 && in.a <= 255);
-}
-
 class VoterWriter {
  public:
-  VoterWriter(size_t width, const std::vector<std::string>& names) : width_(width), names_(names) {}
+  VoterWriter(const PlacedVoter& placed, const std::vector<std::string>& names)
+      : placed_(placed), names_(names) {}
 
-  std::string write(Strand strand, size_t index) {
-    c_.line("static void strand_{}(const uint8_t *x, uint32_t *t) {{", index);
+  std::string write(size_t index) {
+    const Voter& voter = placed_.voter;
+    c_.line("static void strand_{}(const uint8_t *x, uint32_t *t{}) {{", index,
+            voter.stands_alone() ? "" : ", uint8_t *p");
     c_.line("int32_t a = 0;");
-    LaneCode lanes;
-    lanes.compile(strand.code);
-    auto code = strand.code.first(lanes.instructions());
-    for (const LaneCode::Sweep& sweep : lanes.sweeps()) {
-      while (code[0].op == Op::kSeek || code[0].op == Op::kMove) code = code.subspan(1);
-      const size_t loops = std::ranges::find_if_not(code, is_pool, &Instruction::op) - code.begin();
-      write_sweep(code.first(loops), lanes.operations(sweep), lanes.positions(sweep));
-      code = code.subspan(2 * loops + sweep.operations);
-    }
-    write_ballot(strand, strand.code.subspan(lanes.instructions()));
+    if (placed_.source) c_.line("x = p + {};", *placed_.source);
+    if (voter.product_bytes() > 0) c_.line("p += {};", placed_.product);
+    for (const Stage& stage : voter.stages) write_stage(stage);
+    for (const Vote vote : voter.constant_votes) write_vote(vote, "");
     if (!reads_ || !votes_) c_.line("(void)x, (void)t, (void)a;");
     c_.line("}}");
     return c_.text();
   }
 
  private:
-  std::string cell(int32_t offset, std::span<const int32_t> positions) {
-    const auto [lowest, highest] = std::ranges::minmax(positions);
-    const bool is_inside = lowest + offset >= 0 && std::cmp_less(highest + offset, width_);
-    if (!in_loop_ && !is_inside) return "0";
+  std::string cell(int32_t offset, const Stage& stage) {
+    const auto [lowest, highest] = stage.cursors();
+    const bool is_inside =
+        lowest + offset >= 0 && std::cmp_less(highest + offset, placed_.source_bytes);
+    const bool in_loop = !stage.grid.empty() || !stage.sweep.loops.empty();
+    if (!in_loop && !is_inside) return "0";
     reads_ = true;
-    if (in_loop_) {
+    if (in_loop) {
       uses_cursor_ = true;
       const std::string index =
           offset == 0 ? "c" : fmt::format("c {} {}", offset < 0 ? '-' : '+', std::abs(offset));
-      return is_inside ? fmt::format("x[{}]", index) : fmt::format("at(x, {})", index);
+      return is_inside ? fmt::format("x[{}]", index)
+                       : fmt::format("at(x, {}, {})", placed_.source_bytes, index);
     }
     const size_t index = lowest + offset;
+    const bool is_named = !names_.empty() && !placed_.source;
     return fmt::format("x[{}]{}", index,
-                       names_.empty() ? "" : fmt::format(" /* {} */", c_string(names_[index])));
+                       is_named ? fmt::format(" /* {} */", c_string(names_[index])) : "");
   }
 
-  void write_sweep(std::span<const Instruction> loops, std::span<const Instruction> body,
-                   std::span<const int32_t> positions) {
-    in_loop_ = !loops.empty();
-    uses_cursor_ = false;
-    if (in_loop_) {
-      c_.line("{{");
-      c_.line("const int32_t entry = a;");
-      c_.line("int32_t pooled = {};", loops[0].op == Op::kLowest ? 255 : 0);
-      std::string cursor = fmt::to_string(positions[0]);
-      for (size_t i = 0; i < loops.size(); ++i) {
-        c_.line("for (int32_t i{0} = 0; i{0} < {1}; ++i{0}) {{", i, loops[i].a);
-        cursor += fmt::format(" + {} * i{}", loops[i].b, i);
-      }
-      c_.line("const int32_t c = {};", cursor);
-      c_.line("a = entry;");
+  void open_loops(std::span<const Instruction> loops, char letter, std::string& cursor) {
+    for (size_t i = 0; i < loops.size(); ++i) {
+      c_.line("for (int32_t {0}{1} = 0; {0}{1} < {2}; ++{0}{1}) {{", letter, i, loops[i].a);
+      cursor += fmt::format(" + {} * {}{}", loops[i].b, letter, i);
     }
-    for (const Instruction& in : body) {
+  }
+
+  void write_body(const Stage& stage, const std::string& cursor) {
+    const bool in_loop = !stage.grid.empty() || !stage.sweep.loops.empty();
+    uses_cursor_ = false;
+    if (in_loop) c_.line("const int32_t c = {};", cursor);
+    for (const Instruction& in : stage.sweep.body) {
       const std::string source =
-          in.source == Source::kCell ? cell(in.a, positions)
+          in.source == Source::kCell ? cell(in.a, stage)
           : in.source == Source::kRise
-              ? fmt::format("SaturatedSub({}, {})", cell(in.a, positions), cell(in.b, positions))
+              ? fmt::format("SaturatedSub({}, {})", cell(in.a, stage), cell(in.b, stage))
               : fmt::to_string(in.a);
       c_.line("a = {};", c_operation(in.op, "", source, fmt::to_string(in.b)));
     }
-    if (!in_loop_) return;
-    if (!uses_cursor_) c_.line("(void)c;");
-    c_.line("pooled = {};", c_operation(loops[0].op, "", "a", "", "pooled"));
-    for (size_t i = 0; i < loops.size(); ++i) c_.line("}}");
+    if (in_loop && !uses_cursor_) c_.line("(void)c;");
+  }
+
+  void write_sweep(const Stage& stage, std::string cursor) {
+    const Sweep& sweep = stage.sweep;
+    if (sweep.loops.empty()) return write_body(stage, cursor);
+    c_.line("{{");
+    if (!stage.loads()) c_.line("const int32_t entry = a;");
+    c_.line("int32_t pooled = {};", sweep.pool() == Op::kLowest ? 255 : 0);
+    open_loops(sweep.loops, 'i', cursor);
+    if (!stage.loads()) c_.line("a = entry;");
+    write_body(stage, cursor);
+    c_.line("pooled = {};", c_operation(sweep.pool(), "", "a", "", "pooled"));
+    for (size_t i = 0; i < sweep.loops.size(); ++i) c_.line("}}");
     c_.line("a = pooled;");
     c_.line("}}");
   }
 
-  void write_ballot(Strand strand, std::span<const Instruction> code) {
-    size_t aim = 0;
-    for (const Instruction& in : code) {
-      if (in.op == Op::kAim) aim = in.a;
-      if (in.source == Source::kConstant)
-        c_.line("a = {};", c_operation(in.op, "", fmt::to_string(in.a), ""));
-      if (in.op != Op::kVote) continue;
-      for (size_t tally = aim; const uint8_t item : in.list(strand.bytes)) {
-        const int weight = list_item(Operand::kWeights, item);
-        if (weight != 0)
-          c_.line("t[{}] {}= {}u * (uint32_t)a;", tally % kTallyCount, weight < 0 ? '-' : '+',
-                  std::abs(weight));
-        votes_ = votes_ || weight != 0;
-        ++tally;
-      }
-    }
+  void write_stage(const Stage& stage) {
+    std::string cursor = fmt::to_string(stage.start);
+    open_loops(stage.grid, 'g', cursor);
+    write_sweep(stage, cursor);
+    if (const auto& [takes_root, offset, gain] = stage.scaling; gain > 0)
+      c_.line("a = ApplyGain({} - {}, {});", takes_root ? "Root(a)" : "a", offset, gain);
+    if (stage.emits) c_.line("*p++ = (uint8_t)a;");
+    for (size_t i = 0; i < stage.grid.size(); ++i) c_.line("}}");
+    for (const Vote vote : stage.votes) write_vote(vote, " * (uint32_t)a");
   }
 
-  size_t width_;
+  void write_vote(Vote vote, std::string_view times) {
+    c_.line("t[{}] {}= {}u{};", vote.tally, vote.weight < 0 ? '-' : '+',
+            std::abs(int64_t{vote.weight}), times);
+    votes_ = votes_ || !times.empty();
+  }
+
+  const PlacedVoter& placed_;
   const std::vector<std::string>& names_;
   CBlock c_;
-  bool in_loop_ = false, uses_cursor_ = false, reads_ = false, votes_ = false;
+  bool uses_cursor_ = false, reads_ = false, votes_ = false;
 };
-
-void write_case(const Form& form, CBlock& c) {
-  const auto operand = [&](size_t which) {
-    const std::string digits =
-        fmt::format("operand(digits, code, {}, {})", which, form.operand_count());
-    return form.operands[which] == Operand::kUnsigned ? digits
-                                                      : fmt::format("with_sign({})", digits);
-  };
-  const auto cell = [&](size_t which) { return fmt::format("at(s->x, c + {})", operand(which)); };
-  c.line("case 0x{:02X}: /* {} */ {{", form.opcode, form.mnemonic);
-  if (is_pool(form.op)) {
-    c.line("const int32_t passes = {}, stride = {}, entry = a;", operand(0), operand(1));
-    c.line("const uint8_t *const body = code;");
-    c.line("a = {};", form.op == Op::kLowest ? 255 : 0);
-    c.line("for (int32_t pass = 0; pass < passes; ++pass) {{");
-    c.line("code = run(s, body, entry, c + pass * stride, 1);");
-    c.line("a = {};", c_operation(form.op, "", "s->result", ""));
-    c.line("}}");
-  } else if (form.op == Op::kEnd || form.op == Op::kDone) {
-    c.line("s->result = a;");
-    c.line("if (is_inner) return {};", form.op == Op::kEnd ? "code" : "digits - 1");
-  } else if (form.op == Op::kSeek || form.op == Op::kMove) {
-    c.line("c {}= {};", form.op == Op::kMove ? "+" : "", operand(0));
-  } else if (form.op == Op::kAim) {
-    c.line("aim = {};", operand(0));
-  } else if (form.op == Op::kVote) {
-    c.line("for (int32_t i = 0; i < code - digits; ++i) {{");
-    c.line("const int32_t tally = (aim + i) & 255;");
-    c.line(
-        "if (tally < TALLIES) s->t[tally] += (uint32_t)with_sign(digits[i] & 127) * (uint32_t)a;");
-    c.line("}}");
-  } else {
-    const bool has_threshold = form.operands[1] == Operand::kUnsigned;
-    const std::string source = form.source == Source::kCell ? cell(0)
-                               : form.source == Source::kRise
-                                   ? fmt::format("SaturatedSub({}, {})", cell(0), cell(1))
-                                   : operand(0);
-    c.line("a = {};", c_operation(form.op, "", source, has_threshold ? operand(1) : ""));
-  }
-  c.line("break;");
-  c.line("}}");
-}
 
 }  // namespace
 
@@ -214,54 +179,16 @@ std::string c_operation(Op op, std::string_view family, std::string_view source,
   return text;
 }
 
-bool is_voter(Strand strand) {
-  LaneCode lanes;
-  lanes.compile(strand.code);
-  return std::ranges::all_of(strand.code.subspan(lanes.instructions()), is_ballot_part);
+bool is_lone_voter(Strand strand) {
+  const std::optional<Voter> voter = Voter::parse(strand);
+  return voter && voter->stands_alone();
 }
 
-std::string c_voter(Strand strand, size_t index, size_t width,
+std::string c_voter(const PlacedVoter& placed, size_t index,
                     const std::vector<std::string>& names) {
-  return VoterWriter(width, names).write(strand, index);
+  return VoterWriter(placed, names).write(index);
 }
 
 std::span<const CHelper> c_voter_helpers() { return kVoterHelpers; }
-
-std::string c_interpreter(ByteView voters) {
-  CBlock c;
-  c.line("struct state {{ const uint8_t *x; uint32_t *t; int32_t result; }};\n");
-  c.line(
-      "/* Runs to the end of a strand, or of one pass of a loop. a is the accumulator, and c the "
-      "cursor. */");
-  c.line(
-      "static const uint8_t *run(struct state *s, const uint8_t *code, int32_t a, int32_t c, int "
-      "is_inner) {{");
-  c.line("int32_t aim = 0;");
-  c.line("while (*code != 0) {{");
-  c.line("const uint8_t opcode = *code++, *const digits = code;");
-  c.line("while (*code > 127) ++code;");
-  c.line("switch (opcode) {{");
-  for (const uint8_t byte : std::set(voters.begin(), voters.end())) {
-    const bool is_instruction =
-        byte < kOperandFlag && kForms[byte].op > Op::kNop && kForms[byte].op != Op::kElse;
-    if (is_instruction) write_case(kForms[byte], c);
-  }
-  c.line("default: (void)digits, (void)aim, (void)c, (void)is_inner;");
-  c.line("}}");
-  c.line("}}");
-  c.line("s->result = a;");
-  c.line("return code;");
-  c.line("}}\n");
-  c.line("static void run_voters(const uint8_t *x, uint32_t *t) {{");
-  c.line("struct state s;");
-  c.line("s.x = x, s.t = t;");
-  c.line("for (const uint8_t *code = bytecode; code < bytecode + sizeof bytecode; ++code) {{");
-  c.line("code = run(&s, code, 0, 0, 0);");
-  c.line("}}");
-  c.line("}}");
-  Bytes ended(voters.begin(), voters.end());
-  ended.push_back(kSeparator);
-  return c_array("static const uint8_t bytecode[]", ended, kCInteger) + '\n' + c.text();
-}
 
 }  // namespace ratoon

@@ -69,6 +69,10 @@ Formula SaturatedAdd(Ref a, Ref b) {
 Formula SaturatedSub(Ref a, Ref b) { return call("clamp", Sub(a, b)); }
 Formula AverageRound(Ref a, Ref b) { return call("avg", a, b); }
 Formula Distance(Ref a, Ref b) { return call("abs", Sub(a, b)); }
+Formula Root(Ref a) { return call("root", a); }
+Formula ApplyGain(Ref a, Ref gain) {
+  return call("clamp", infix(Mul(a, gain), "//", 1 << kGainBits, Binding::kProduct));
+}
 Formula KeepIfEqual(Ref a, Ref left, Ref right) {
   return Mul(a, infix(left, "==", right, Binding::kComparison));
 }

@@ -8,7 +8,8 @@
 #include <utility>
 
 #include "ratoon/language/disassembler.h"
-#include "ratoon/machine/lane_code.h"
+#include "ratoon/machine/operations.h"
+#include "ratoon/machine/sweep.h"
 
 namespace ratoon {
 
@@ -30,8 +31,6 @@ size_t depth_of(Strand strand) {
   }
   return deepest;
 }
-
-bool is_arithmetic(Op op) { return op >= Op::kLoad; }
 
 struct View {
   std::string name = "x";
@@ -291,6 +290,7 @@ class StrandWriter {
     return op == Op::kHighest  ? "max"
            : op == Op::kLowest ? "min"
            : op == Op::kTotal  ? "total"
+           : op == Op::kAddUp  ? "sum"
                                : "byte_sum";
   }
 

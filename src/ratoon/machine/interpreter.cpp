@@ -92,7 +92,8 @@ class Interpreter::Process {
         case Op::kHighest:
         case Op::kLowest:
         case Op::kTotal:
-        case Op::kSum: enter_if(open_loop(in, in.a)); break;
+        case Op::kSum:
+        case Op::kAddUp: enter_if(open_loop(in, in.a)); break;
         case Op::kEnd:
           if (goes_round_again(strand.code[in.jump])) next = in.jump + 1;
           break;
@@ -240,7 +241,7 @@ class Interpreter::Process {
     const Bytes bytes(start.begin(), std::ranges::find(start, kSeparator));
     if (!spend(bytes.size())) return;
     std::vector<Instruction> code;
-    decode_strand(bytes, code);
+    decode_strand(bytes, code, machine_.program_->version());
     execute({bytes, code}, depth);
   }
 

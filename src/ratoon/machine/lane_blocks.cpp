@@ -28,9 +28,10 @@ HWY_INLINE hn::Vec<D> load_tile_rows(D d, const uint8_t* const* examples, size_t
   }
 }
 
-void transpose(const uint8_t* const* examples, size_t width, uint8_t* HWY_RESTRICT out) {
-  const hn::ScalableTag<uint8_t> d;
-  for (size_t lane = 0; lane < kLanes; lane += hn::Lanes(d)) {
+template <size_t kCount>
+void transpose_tiles(const uint8_t* const* examples, size_t width, uint8_t* HWY_RESTRICT out) {
+  const hn::CappedTag<uint8_t, kCount> d;
+  for (size_t lane = 0; lane < kCount; lane += hn::Lanes(d)) {
     for (size_t next = 0; next < width; next += kTile) {
       const size_t position = std::min(next, width - kTile);  // The last tile may overlap.
       hn::Vec<decltype(d)> rows[kTile], mixed[kTile];
@@ -48,16 +49,19 @@ void transpose(const uint8_t* const* examples, size_t width, uint8_t* HWY_RESTRI
       }
 #pragma GCC unroll 16
       for (size_t i = 0; i < kTile; ++i)
-        hn::Store(rows[i], d, out + (position + i) * kLanes + lane);
+        hn::Store(rows[i], d, out + (position + i) * kCount + lane);
     }
   }
 }
 
-void fill_block(const uint8_t* const* examples, size_t width, uint8_t* HWY_RESTRICT out) {
-  if (width >= kTile) return transpose(examples, width, out);
-  for (size_t lane = 0; lane < kLanes; ++lane) {
+void fill_lanes(std::span<const uint8_t* const> examples, size_t width, uint8_t* HWY_RESTRICT out) {
+  if (width >= kTile) {
+    return examples.size() == kLanes ? transpose_tiles<kLanes>(examples.data(), width, out)
+                                     : transpose_tiles<kStripLanes>(examples.data(), width, out);
+  }
+  for (size_t lane = 0; lane < examples.size(); ++lane) {
     for (size_t position = 0; position < width; ++position) {
-      out[position * kLanes + lane] = examples[lane][position];
+      out[position * examples.size() + lane] = examples[lane][position];
     }
   }
 }
@@ -68,16 +72,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ratoon {
 
-HWY_EXPORT(fill_block);
+HWY_EXPORT(fill_lanes);
 
-void LaneBlocks::fill(size_t block, std::span<const uint8_t* const> examples) {
-  std::array<const uint8_t*, kLanes> lanes;
+template <size_t kCount>
+void transpose(std::span<const uint8_t* const> examples, size_t width, uint8_t* out) {
+  std::array<const uint8_t*, kCount> lanes;
   std::ranges::copy(examples, lanes.begin());
-  for (size_t lane = examples.size(); lane < kLanes; ++lane) {
+  for (size_t lane = examples.size(); lane < kCount; ++lane) {
     lanes[lane] = lanes[lane - examples.size()];
   }
+  HWY_DYNAMIC_DISPATCH(fill_lanes)(lanes, width, out);
+}
+template void transpose<kStripLanes>(std::span<const uint8_t* const>, size_t, uint8_t*);
+
+void LaneBlocks::fill(size_t block, std::span<const uint8_t* const> examples) {
   uint8_t* out = &bytes_[block * block_bytes()];
-  HWY_DYNAMIC_DISPATCH(fill_block)(lanes.data(), width_, out);
+  transpose<kLanes>(examples, width_, out);
   std::fill_n(out + width_ * kLanes, kLanes, 0);
 }
 

@@ -8,6 +8,13 @@ namespace ratoon {
 // Examples run side by side in blocks of this many, so that decoding an instruction once serves
 // several SIMD vectors.
 inline constexpr size_t kLanes = 256;
+// Long sweeps take them in strips of this many instead: see strip.h.
+inline constexpr size_t kStripLanes = 32;
+
+// Stores from 1 to kCount examples position by position, in aligned memory. Spare lanes repeat
+// them.
+template <size_t kCount>
+void transpose(std::span<const uint8_t* const> examples, size_t width, uint8_t* out);
 
 // One block of examples, stored position by position: kLanes bytes for each of `width` positions,
 // then kLanes zeros, which stand for every position outside the input.
@@ -41,9 +48,9 @@ class LaneBlocks {
 
 // The part of a list of examples that falls in a block.
 template <class T>
-std::span<const T> lanes_of(std::span<const T> items, size_t block) {
-  items = items.subspan(block * kLanes);
-  return items.first(items.size() < kLanes ? items.size() : kLanes);
+std::span<const T> lanes_of(std::span<const T> items, size_t block, size_t lanes = kLanes) {
+  items = items.subspan(block * lanes);
+  return items.first(items.size() < lanes ? items.size() : lanes);
 }
 
 }  // namespace ratoon

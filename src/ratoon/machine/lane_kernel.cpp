@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "ratoon/machine/lane_code.h"
-#include "ratoon/machine/operations.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ratoon/machine/lane_kernel.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "ratoon/machine/lane_operations-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace ratoon::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 using D = hn::ScalableTag<uint8_t>;
 using V = hn::Vec<D>;
@@ -23,24 +23,6 @@ using V = hn::Vec<D>;
 constexpr size_t kVectorLanes = hn::MaxLanes(D());
 constexpr size_t kVectors = kVectorLanes == 64 || HWY_TARGET == HWY_EMU128 ? 4 : 8;
 constexpr size_t kPasses = kVectorLanes == 64 ? 5 : 1;
-
-HWY_INLINE V Invert(V a) { return hn::Not(a); }
-HWY_INLINE V WrappedAdd(V a, V b) { return hn::Add(a, b); }
-HWY_INLINE V Distance(V a, V b) { return hn::Or(hn::SaturatedSub(a, b), hn::SaturatedSub(b, a)); }
-HWY_INLINE V KeepIfEqual(V a, V left, V right) {
-  return hn::IfThenElseZero(hn::Eq(left, right), a);
-}
-HWY_INLINE V KeepIfAtLeast(V a, V left, V right) {
-  return KeepIfEqual(a, hn::Max(left, right), left);
-}
-
-template <Op kOp>
-HWY_INLINE V result_of([[maybe_unused]] V a, [[maybe_unused]] V s, [[maybe_unused]] V k){
-#define RATOON_RESULT(op, result) \
-  if constexpr (kOp == Op::op) return result;
-    RATOON_BYTE_OPERATIONS(RATOON_RESULT) RATOON_POOLS(RATOON_RESULT)
-#undef RATOON_RESULT
-}
 
 HWY_INLINE const uint8_t* cells_at(LaneBlock tile, int32_t position) {
   auto index = static_cast<uint32_t>(position);
@@ -81,11 +63,6 @@ HWY_INLINE void fold(const V (&accumulators)[kCount][kVectors], V (&pooled)[kVec
   }
 }
 
-// One jump table serves both the operation and its source.
-constexpr int dispatch_key(Op op, Source source) {
-  return static_cast<int>(op) * 8 + static_cast<int>(source);
-}
-
 // Runs a sweep's passes kCount at a time, and what is left over in one smaller go.
 template <size_t kCount>
 HWY_INLINE void run_passes(Op pool, std::span<const Instruction> operations, LaneBlock tile,
@@ -105,17 +82,14 @@ HWY_INLINE void run_passes(Op pool, std::span<const Instruction> operations, Lan
   case dispatch_key(Op::op, Source::source):                                 \
     apply<Op::op, Source::source>(in, tile, positions.data(), accumulators); \
     break;
-#define RATOON_CASES(op, result) \
-  RATOON_CASE(op, kNone) RATOON_CASE(op, kCell) RATOON_CASE(op, kConstant) RATOON_CASE(op, kRise)
-        RATOON_BYTE_OPERATIONS(RATOON_CASES)
-#undef RATOON_CASES
+        RATOON_BYTE_OPERATIONS(RATOON_LANE_CASES)
 #undef RATOON_CASE
         default: __builtin_unreachable();
       }
     }
 #define RATOON_FOLD(op, result) \
   if (pool == Op::op) fold<Op::op>(accumulators, pooled);
-    RATOON_POOLS(RATOON_FOLD)
+    RATOON_BYTE_POOLS(RATOON_FOLD)
 #undef RATOON_FOLD
   }
   if constexpr (kCount > 1) {
@@ -130,7 +104,7 @@ void run_lane_code(const LaneCode& code, LaneBlock block, uint8_t* accumulators)
     const LaneBlock tile{block.bytes + lane, block.width};
     uint8_t* out = accumulators + lane;
     for (size_t i = 0; i < kVectors; ++i) hn::Store(hn::Zero(d), d, out + i * kVectorLanes);
-    for (const LaneCode::Sweep& sweep : code.sweeps()) {
+    for (const LaneCode::Unrolled& sweep : code.sweeps()) {
       V pooled[kVectors];
       for (V& value : pooled) value = hn::Set(d, sweep.pool == Op::kLowest ? 255 : 0);
       run_passes<kPasses>(sweep.pool, code.operations(sweep), tile, code.positions(sweep), out,

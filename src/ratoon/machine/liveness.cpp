@@ -12,8 +12,6 @@ namespace {
 // Each round carries facts round one more loop. A strand that needs more is kept whole.
 constexpr int kMaxRounds = 64;
 
-bool is_counted(Op op) { return op == Op::kRepeat || is_pool(op); }
-
 class Analysis {
  public:
   Analysis(Strand strand, Parts at_end)

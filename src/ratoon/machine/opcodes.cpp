@@ -99,6 +99,12 @@ constexpr std::array<Form, kOperandFlag> make_forms() {
   plain(0x6F, Op::kNegate, "negate");
   plain(0x70, Op::kSum, "sum", kUnsigned, kSigned);
   plain(0x71, Op::kArgmax, "argmax");
+
+  plain(0x72, Op::kAddUp, "addup", kUnsigned, kSigned);
+  plain(0x73, Op::kAverageNot, "avgnot", kOffset, kNone, Source::kCell);
+  plain(0x74, Op::kRoot, "root");
+  plain(0x75, Op::kScale, "scale", kSigned, kNone, Source::kConstant);
+  for (uint8_t opcode = 0x72; opcode <= 0x75; ++opcode) forms[opcode].since = 2;
   return forms;
 }
 

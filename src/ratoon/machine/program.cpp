@@ -57,16 +57,31 @@ class BlockResolver {
 
 }  // namespace
 
-void decode_strand(ByteView strand, std::vector<Instruction>& code) {
+void decode_strand(ByteView strand, std::vector<Instruction>& code, int version) {
   BlockResolver blocks(code);
   for (size_t at = operands_end(strand, 0); at < strand.size();) {
-    blocks.add(read_instruction(strand, at));
+    const bool exists = kForms[strand[at]].since <= version;
+    const Instruction instruction = read_instruction(strand, at);
+    if (exists) blocks.add(instruction);
   }
   blocks.close_all();
 }
 
+void upgrade_bytecode(Bytes& bytecode) {
+  const auto is_later = [](uint8_t byte) { return byte < kOperandFlag && kForms[byte].since > 1; };
+  const auto has = [&](Op op) {
+    return std::ranges::count(bytecode, find_form(op, Source::kNone)->opcode) > 0;
+  };
+  if (has(Op::kExec) || (has(Op::kCode) && std::ranges::any_of(bytecode, is_later))) {
+    bytecode.insert(bytecode.begin(), kFirstVersionMark.begin(), kFirstVersionMark.end());
+  } else {
+    std::ranges::replace_if(bytecode, is_later, find_form(Op::kNop, Source::kNone)->opcode);
+  }
+}
+
 void Program::assign(ByteView bytecode) {
   bytecode_.assign(bytecode.begin(), bytecode.end());
+  version_ = text_of(bytecode).starts_with(text_of(kFirstVersionMark)) ? 1 : kMachineVersion;
   code_.clear();
   code_.reserve(bytecode.size() / 2);
   extents_.clear();
@@ -76,7 +91,7 @@ void Program::assign(ByteView bytecode) {
       tags_.push_back({read_tag(bytes.first(tag_size)), static_cast<uint32_t>(extents_.size())});
     }
     const size_t first_byte = bytes.data() - bytecode.data(), first_instruction = code_.size();
-    decode_strand(bytes, code_);
+    decode_strand(bytes, code_, version_);
     extents_.push_back(
         {first_byte, bytes.size(), first_instruction, code_.size() - first_instruction});
   });

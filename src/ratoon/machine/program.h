@@ -13,7 +13,14 @@ inline constexpr size_t kMaxProgramBytes = size_t{1} << 24;
 // Appends a strand's instructions to `code` with their blocks resolved, and jumps counted from the
 // strand's first instruction. No-ops are left out, and every block gets exactly one `end`,
 // however it was closed.
-void decode_strand(ByteView strand, std::vector<Instruction>& code);
+void decode_strand(ByteView strand, std::vector<Instruction>& code, int version = kMachineVersion);
+
+// Four empty strands, which change nothing else about a program.
+inline constexpr std::array<uint8_t, 4> kFirstVersionMark{};
+
+// Makes bytecode of machine version 1 do the same on this one. Opcodes that were reserved become
+// `nop`, unless the program could tell, by `code` or `exec`; it then gets kFirstVersionMark.
+void upgrade_bytecode(Bytes& bytecode);
 
 struct Strand {
   ByteView bytes;
@@ -36,6 +43,8 @@ class Program {
   void assign(ByteView bytecode);
 
   ByteView bytecode() const { return bytecode_; }
+  // Of the machine on which it runs: 1 if it opens with kFirstVersionMark.
+  int version() const { return version_; }
   size_t strand_count() const { return extents_.size(); }
   Strand strand(size_t index) const {
     const Extent& extent = extents_[index];
@@ -52,6 +61,7 @@ class Program {
   };
 
   Bytes bytecode_;
+  int version_ = kMachineVersion;
   std::vector<Instruction> code_;
   std::vector<Extent> extents_;
   std::vector<Tag> tags_;

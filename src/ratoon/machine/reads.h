@@ -1,15 +1,10 @@
 #pragma once
 
-// Which input bytes a program reads, as far as its code shows.
-
 #include "ratoon/machine/program.h"
 
 namespace ratoon {
 
-// The positions that the part of a strand which lanes can take reads, once for each read.
-std::vector<uint32_t> positions_read(Strand strand, size_t input_bytes);
-
-// Whether that part of any strand reads each byte.
+// Whether a program may read each byte of its input. Only a voter's code shows which it leaves out.
 std::vector<bool> inputs_read(const Program& program, size_t input_bytes);
 
 }  // namespace ratoon

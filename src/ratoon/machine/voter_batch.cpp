@@ -72,25 +72,21 @@ namespace ratoon {
 
 HWY_EXPORT(count_votes);
 
-VotingStrand::VotingStrand(Strand strand) : code(strand.code) {
-  while (!code.empty() && (code.back().op == Op::kAim || code.back().op == Op::kVote)) {
-    code = code.first(code.size() - 1);
+// The sum of the weights' sizes that a partial sum can take.
+constexpr int kWeightLimit = std::numeric_limits<int16_t>::max() / 255;
+
+std::optional<VoterBatch::Member> VoterBatch::Member::of(const Voter& voter) {
+  if (voter.stages.empty() || !voter.stands_alone()) return std::nullopt;
+  Member member;
+  for (const Stage& stage : voter.stages) {
+    if (!member.votes.empty() || stage.scaling.gain > 0 ||
+        !member.code.add(stage.sweep, stage.start))
+      return std::nullopt;
+    member.votes = stage.votes;
   }
-  size_t aim = 0;
-  for (const Instruction& in : strand.code.subspan(code.size())) {
-    ++vote_steps;
-    if (in.op == Op::kAim) {
-      aim = in.a;
-      continue;
-    }
-    size_t tally = aim;
-    for (const uint8_t item : in.list(strand.bytes)) {
-      const auto weight = static_cast<int8_t>(list_item(Operand::kWeights, item));
-      if (weight != 0) votes.push_back({static_cast<uint8_t>(tally % kTallyCount), weight});
-      ++tally;
-      ++vote_steps;
-    }
-  }
+  const auto is_heavy = [](Vote vote) { return std::abs(vote.weight) > kWeightLimit; };
+  if (std::ranges::any_of(member.votes, is_heavy)) return std::nullopt;
+  return member;
 }
 
 VoterBatch::VoterBatch(std::vector<Member> voters) : voters_(std::move(voters)) {
@@ -103,7 +99,6 @@ VoterBatch::VoterBatch(std::vector<Member> voters) : voters_(std::move(voters)) 
 }
 
 void VoterBatch::plan_sums(size_t group) {
-  constexpr int kWeightLimit = std::numeric_limits<int16_t>::max() / 255;
   struct Open {
     size_t partial = 0;
     int room = -1;
@@ -119,7 +114,8 @@ void VoterBatch::plan_sums(size_t group) {
         partial_sums_.push_back({static_cast<uint32_t>(group), vote.tally, 0, {}});
       }
       PartialSum& partial = partial_sums_[index];
-      partial.terms[partial.term_count++] = {static_cast<uint8_t>(voter - first), vote.weight};
+      partial.terms[partial.term_count++] = {static_cast<uint8_t>(voter - first),
+                                             static_cast<int16_t>(vote.weight)};
       room -= std::abs(vote.weight);
       tally_count_ = std::max<size_t>(tally_count_, vote.tally + 1);
     }

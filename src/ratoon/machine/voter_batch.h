@@ -1,30 +1,19 @@
 #pragma once
 
 #include "ratoon/machine/lane_code.h"
-#include "ratoon/machine/program.h"
+#include "ratoon/machine/voter.h"
 
 namespace ratoon {
 
-struct Vote {
-  uint8_t tally;
-  int8_t weight;
-};
-
-// A strand taken apart into its code and the `aim` and `vote` instructions with which it ends.
-struct VotingStrand {
-  explicit VotingStrand(Strand strand);
-
-  std::span<const Instruction> code;
-  std::vector<Vote> votes;  // Those of weight 0 are left out.
-  size_t vote_steps = 0;
-};
-
-// Many strands that vote, arranged to run on blocks of examples.
+// Many short voters, arranged to run on blocks of examples.
 class VoterBatch {
  public:
   struct Member {
     LaneCode code;
     std::vector<Vote> votes;
+
+    // Nothing unless it stands alone, has short sweeps, and votes once on the last one's reading.
+    static std::optional<Member> of(const Voter& voter);
   };
 
   // Voters run in groups of this many. A group's votes for one tally are then summed in 16 bits,
@@ -32,7 +21,7 @@ class VoterBatch {
   static constexpr size_t kGroupSize = 16;
   struct Term {
     uint8_t voter;  // Within the group.
-    int8_t weight;
+    int16_t weight;
   };
   struct PartialSum {
     uint32_t group;
@@ -43,6 +32,7 @@ class VoterBatch {
   VoterBatch() = default;
   explicit VoterBatch(std::vector<Member> voters);
 
+  bool empty() const { return voters_.empty(); }
   // One more than the highest tally that gets a vote.
   size_t tally_count() const { return tally_count_; }
 

@@ -8,13 +8,15 @@ namespace {
 
 // Preparing a program takes longer than running it, which a caller with one example at a time
 // should not pay each time.
-std::shared_ptr<const LaneExecutor> executor_for(const Bytes& bytecode) {
+std::shared_ptr<const LaneExecutor> executor_for(const Bytes& bytecode, size_t width) {
   thread_local Bytes last_bytecode;
+  thread_local size_t last_width = 0;
   thread_local std::shared_ptr<const LaneExecutor> last;
-  if (!last || last_bytecode != bytecode) {
+  if (!last || last_bytecode != bytecode || last_width != width) {
     last.reset();
     last_bytecode = bytecode;
-    last = std::make_shared<const LaneExecutor>(last_bytecode);
+    last_width = width;
+    last = std::make_shared<const LaneExecutor>(last_bytecode, width);
   }
   return last;
 }
@@ -46,13 +48,12 @@ Answers ProgramModel::answer(const Schema& schema, std::span<const uint8_t* cons
                              Scores scores, Workers& workers) const {
   const size_t kept = scores == Scores::kInclude ? schema.outputs() : 0;
   Answers answers{Predictions(inputs.size()), std::vector<float>(inputs.size() * kept)};
-  executor_for(bytecode)->run(inputs, schema.width(), workers,
-                              [&](size_t example, ByteView output, const Tallies& tallies) {
-                                answers.picks[example] = class_in_output(output, schema.outputs());
-                                for (size_t i = 0; i < kept; ++i)
-                                  answers.scores[example * kept + i] =
-                                      static_cast<float>(tallies[i]) / kTallyPerScore;
-                              });
+  executor_for(bytecode, schema.width())
+      ->run(inputs, workers, [&](size_t example, ByteView output, const Tallies& tallies) {
+        answers.picks[example] = class_in_output(output, schema.outputs());
+        for (size_t i = 0; i < kept; ++i)
+          answers.scores[example * kept + i] = static_cast<float>(tallies[i]) / kTallyPerScore;
+      });
   return answers;
 }
 
@@ -62,12 +63,19 @@ void store_bytecode(ByteView bytecode, Archive& archive) {
 }
 
 Bytes restore_bytecode(const Archive& archive) {
-  if (const auto& version = archive.text("machine_version");
-      version != std::to_string(kMachineVersion)) {
+  const auto& version = archive.text("machine_version");
+  if (version != "1" && version != std::to_string(kMachineVersion)) {
     throw InputError("its program is for machine version {}, and this Ratoon has version {}",
                      version, kMachineVersion);
   }
-  return archive.array<uint8_t>("bytecode");
+  Bytes bytecode = archive.array<uint8_t>("bytecode");
+  if (version == "1") upgrade_bytecode(bytecode);
+  return bytecode;
+}
+
+void ProgramModel::transfer(State& state) {
+  state(bytecode);
+  if (state.version(2) < 2) upgrade_bytecode(bytecode);
 }
 
 }  // namespace ratoon

@@ -35,7 +35,7 @@ struct ProgramModel {
 
   Answers answer(const Schema& schema, std::span<const uint8_t* const> inputs, Scores scores,
                  Workers& workers) const;
-  void transfer(State& state) { state(bytecode); }
+  void transfer(State& state);
   void store(Archive& archive) const { store_bytecode(bytecode, archive); }
   static ProgramModel restore(const Archive& archive, const Schema& /*schema*/) {
     return {restore_bytecode(archive)};

@@ -2,8 +2,7 @@
 #include <numeric>
 
 #include "ratoon/language/strand_writer.h"
-#include "ratoon/machine/reads.h"
-#include "ratoon/machine/voter_batch.h"
+#include "ratoon/report/influence.h"
 #include "ratoon/report/views.h"
 
 namespace ratoon {
@@ -48,33 +47,6 @@ Json picture_view(std::span<const double> values, const Shape& shape, bool is_si
   return {{"height", height}, {"width", width}, {"signed", is_signed}, {"pixels", hex}};
 }
 
-// How much a voter's reading varies over the examples, or 1 without any.
-double spread_of(const VotingStrand& voter, const LaneBlocks& sample) {
-  LaneCode code;
-  code.compile(voter.code);
-  if (code.sweeps().empty()) return 0;
-  if (sample.size() == 0) return 1;
-  alignas(64) std::array<uint8_t, kLanes> readings;
-  code.run(sample[0], readings.data());
-  const double mean = std::accumulate(readings.begin(), readings.end(), 0.0) / kLanes;
-  return std::sqrt(std::max(
-      0.0, std::inner_product(readings.begin(), readings.end(), readings.begin(), 0.0) / kLanes -
-               mean * mean));
-}
-
-// Only differences between classes count.
-std::vector<double> centred_weights(const VotingStrand& voter, size_t outputs) {
-  std::vector<double> weights(outputs);
-  for (const Vote vote : voter.votes) {
-    if (vote.tally < outputs) weights[vote.tally] += vote.weight;
-  }
-  const double mean = outputs > 1 ? std::accumulate(weights.begin(), weights.end(), 0.0) /
-                                        static_cast<double>(outputs)
-                                  : 0;
-  for (double& weight : weights) weight -= mean;
-  return weights;
-}
-
 Json cells_view(const Dataset& data, size_t row) {
   Json cells = Json::array();
   for (size_t i = 0; i < data.table.columns.size() && cells.size() < kMostCellsShown; ++i) {
@@ -114,31 +86,13 @@ Json input_view(std::span<const double> values, const Schema& schema, bool is_si
 
 Json evolved_view(const ProgramModel& model, const Schema& schema, const Examples& examples) {
   const Program program(model.bytecode);
-  LaneBlocks sample(schema.width(), examples.size() > 0 ? 1 : 0);
-  std::vector<const uint8_t*> spread_out;
-  for (size_t i = 0; i < kLanes && examples.size() > 0; ++i)
-    spread_out.push_back(examples.inputs[i * examples.size() / kLanes]);
-  if (sample.size() > 0) sample.fill(0, spread_out);
-
-  std::vector<std::vector<double>> reads(std::min(schema.outputs(), kMostPictures),
-                                         std::vector<double>(schema.width()));
-  std::vector<double> importance(program.strand_count());
+  auto [importance, reads] = find_influence(program, schema.width(), schema.outputs(),
+                                            std::min(schema.outputs(), kMostPictures), examples);
   std::map<int32_t, double> loops_by_stride;
   for (size_t index = 0; index < importance.size(); ++index) {
     const Strand strand = program.strand(index);
     for (const Instruction& in : strand.code) {
-      if (in.op == Op::kRepeat || is_pool(in.op)) ++loops_by_stride[in.b];
-    }
-    const VotingStrand voter(strand);
-    const std::vector<double> weights = centred_weights(voter, schema.outputs());
-    const double spread = spread_of(voter, sample);
-    importance[index] = spread * std::sqrt(std::inner_product(weights.begin(), weights.end(),
-                                                              weights.begin(), 0.0));
-    const std::vector<uint32_t> positions = positions_read(strand, schema.width());
-    for (size_t c = 0; c < reads.size(); ++c) {
-      const double favour = schema.outputs() > 2 ? std::max(0.0, weights[c]) : std::abs(weights[c]);
-      for (const uint32_t position : positions)
-        reads[c][position] += spread * favour / static_cast<double>(positions.size());
+      if (is_counted(in.op)) ++loops_by_stride[in.b];
     }
   }
 

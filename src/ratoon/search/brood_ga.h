@@ -91,6 +91,11 @@ class BroodGa {
   // The members' errors in the generation in which they were born.
   const ErrorTable& errors() const { return errors_; }
 
+  // For a change that leaves their errors as they are.
+  void change_members(const std::function<void(Genome&)>& change) {
+    for (Genome& member : members_) change(member);
+  }
+
   void transfer(State& state) { state(seed_, generation_, members_, errors_); }
 
  private:

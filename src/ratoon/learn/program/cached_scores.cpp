@@ -56,8 +56,8 @@ void CachedScores::admit(size_t end, ByteView voters, Workers& workers) {
   const auto inputs = std::span(examples_.inputs)
                           .first(std::min(end * kLanes, examples_.size()))
                           .subspan(first * kLanes);
-  LaneExecutor(voters).run(
-      inputs, examples_.width, workers, [&](size_t i, ByteView /*output*/, const Tallies& counted) {
+  LaneExecutor(voters, examples_.width)
+      .run(inputs, workers, [&](size_t i, ByteView /*output*/, const Tallies& counted) {
         int32_t* lane = &tallies_[(first + i / kLanes) * class_count_ * kLanes + i % kLanes];
         for (size_t label = 0; label < class_count_; ++label) lane[label * kLanes] = counted[label];
       });

@@ -43,21 +43,22 @@ bool only_votes_constants(Strand strand) {
   });
 }
 
-// A strand as one voter for each group of classes, or none if it does not have a voter's form.
-std::vector<Individual> as_voters(Strand strand, std::span<const Genome::Ensemble> ensembles) {
-  const VotingStrand parts(strand);
-  const std::optional<Sensor> sensor = Sensor::read(parts.code);
-  if (!sensor || !LaneCode().compile(parts.code)) return {};
+// A voter as one individual for each group of classes, or none if it cannot evolve.
+std::vector<Individual> as_individuals(const Voter& voter,
+                                       std::span<const Genome::Ensemble> ensembles) {
+  const std::optional<Sensor> sensor = Sensor::of(voter);
+  if (!sensor || sensor->passes() > Individual::kMaxPasses || !VoterBatch::Member::of(voter))
+    return {};
   std::array<int64_t, kTallyCount> weights{};
-  for (const Vote vote : parts.votes) weights[vote.tally] += vote.weight;
+  for (const Vote vote : voter.stages.back().votes) weights[vote.tally] += vote.weight;
   if (std::ranges::any_of(weights, [](int64_t weight) { return std::abs(weight) > kMaxWeight; }))
     return {};
-  std::vector<Individual> voters;
+  std::vector<Individual> individuals;
   for (const Genome::Ensemble& ensemble : ensembles) {
     std::copy_n(&weights[ensemble.group.first], ensemble.group.count,
-                voters.emplace_back(*sensor).weights.begin());
+                individuals.emplace_back(*sensor).weights.begin());
   }
-  return voters;
+  return individuals;
 }
 
 }  // namespace
@@ -91,9 +92,15 @@ void Genome::adopt(ByteView bytecode) {
   for (size_t index = 0; index < program.strand_count(); ++index) {
     const Strand strand = program.strand(index);
     votes = votes || strand.has(Op::kVote);
-    const std::vector<Individual> voters =
-        is_tagged(strand) ? std::vector<Individual>() : as_voters(strand, ensembles);
-    if (voters.empty()) append_strand(kept_strands, strand.bytes);
+    const std::optional<Voter> voter = is_tagged(strand) ? std::nullopt : Voter::parse(strand);
+    const auto voters = voter ? as_individuals(*voter, ensembles) : std::vector<Individual>();
+    if (voters.empty()) {
+      append_strand(kept_strands, strand.bytes);
+      continue;
+    }
+    for (const Vote vote : voter->constant_votes) {
+      if (vote.tally < biases.size()) biases[vote.tally] += vote.weight;
+    }
     for (size_t i = 0; i < voters.size(); ++i) {
       if (!voters[i].abstains())
         ensembles[i].voters.push_back(voters[i].encode(ensembles[i].group));

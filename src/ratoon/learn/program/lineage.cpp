@@ -27,8 +27,7 @@ std::vector<Vote> votes_for(const Weights& added, const Weights& removed, ClassG
   std::vector<Vote> votes;
   for (size_t i = 0; i < group.count; ++i) {
     if (added[i] == removed[i]) continue;
-    votes.push_back(
-        {static_cast<uint8_t>(group.first + i), static_cast<int8_t>(added[i] - removed[i])});
+    votes.push_back({static_cast<uint8_t>(group.first + i), added[i] - removed[i]});
   }
   return votes;
 }

@@ -28,7 +28,7 @@ constexpr Instruction kOperations[] = {{Op::kMin, Source::kCell},
 constexpr size_t kLooplessOneIn = 16;
 
 bool has_threshold(const Instruction& in) {
-  return in.op >= Op::kKeepAtLeast && in.op <= Op::kKeepEqual;
+  return is_one_of(in.op, Op::kKeepAtLeast, Op::kKeepAtMost, Op::kKeepEqual);
 }
 
 int32_t as_offset(int64_t value) { return std::clamp<int64_t>(value, kMinSigned, kMaxSigned); }
@@ -128,7 +128,8 @@ void Variation::change_count(Sensor& sensor) {
   Sensor::Loop& loop = random_.pick(sensor.loops);
   const int change = random_.sign();
   const int passes = sensor.passes() / loop.count * (loop.count + change);
-  if (passes == 0 || passes > Sensor::kMaxPasses || (change < 0 && loop.count == geometry_.passes))
+  if (passes == 0 || passes > Individual::kMaxPasses ||
+      (change < 0 && loop.count == geometry_.passes))
     return;
   if (loop.count == 1) loop.stride = stride();
   loop.count += change;
@@ -158,7 +159,7 @@ Sensor Variation::new_sensor() {
   if (!geometry_.axes.empty() && !random_.one_in(kLooplessOneIn)) add_loops(sensor);
   for (int left = random_.between(geometry_.new_length.low, geometry_.new_length.high); left > 0;
        --left) {
-    sensor.insert(sensor.length, instruction(sensor));
+    sensor.append(instruction(sensor));
   }
   return sensor;
 }

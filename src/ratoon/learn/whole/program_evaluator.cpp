@@ -32,10 +32,10 @@ class Uses {
   std::array<bool, kOperandFlag> ops_{};
 };
 
-// A program in two parts. A voter is a strand that neither hears another nor is heard, except
-// through its votes, so its effect is the same in every program that has it.
+// A program in two parts. A strand that neither hears another nor is heard, except through its
+// votes, is independent: its effect is the same in every program that has it.
 struct Parted {
-  std::vector<std::string_view> voters;
+  std::vector<std::string_view> independent;
   Bytes rest;  // Only its live code.
 
   Parted() = default;
@@ -49,11 +49,11 @@ struct Parted {
           uses(Op::kCode)) {
         append_strand(others, strand);
       } else if (uses(Op::kVote)) {
-        voters.push_back(text_of(strand));
+        independent.push_back(text_of(strand));
       }
     });
     rest = live_code(Program(others)).bytecode;
-    if (!Uses(rest).may_read_tallies()) voters.clear();
+    if (!Uses(rest).may_read_tallies()) independent.clear();
   }
 };
 
@@ -83,11 +83,13 @@ ProgramEvaluator::ProgramEvaluator(Examples examples, size_t class_count)
 template <class Receive>
 void ProgramEvaluator::run(ByteView bytecode, const Votes& earlier, Workspace& workspace,
                            Receive receive) const {
-  const LaneExecutor executor(bytecode, budget_for(bytecode, examples_.width));
+  const LaneExecutor executor(bytecode, examples_.width, budget_for(bytecode, examples_.width));
   std::array<uint32_t, kTallyCount> room;
   const std::span tallies(room.data(), earlier.tallies.size() / examples_.size());
   for (size_t i = 0; i < examples_.size(); ++i) {
-    if (i % kLanes == 0) executor.run_lanes(blocks_[i / kLanes], workspace);
+    if (i % kLanes == 0)
+      executor.run_lanes(lanes_of<const uint8_t*>(examples_.inputs, i / kLanes),
+                         blocks_[i / kLanes], workspace);
     for (size_t t = 0; t < tallies.size(); ++t)
       tallies[t] = earlier.tallies[t * examples_.size() + i];
     const ByteView output = executor.finish_lane(i % kLanes, {examples_.inputs[i], examples_.width},
@@ -96,10 +98,10 @@ void ProgramEvaluator::run(ByteView bytecode, const Votes& earlier, Workspace& w
   }
 }
 
-ProgramEvaluator::Votes ProgramEvaluator::count_votes(ByteView voter, Workspace& workspace) const {
-  const size_t reached = tallies_reached(voter);
+ProgramEvaluator::Votes ProgramEvaluator::count_votes(ByteView strand, Workspace& workspace) const {
+  const size_t reached = tallies_reached(strand);
   Votes votes{std::vector<uint32_t>(reached * examples_.size())};
-  run(voter, {}, workspace, [&](size_t i, ByteView /*output*/) {
+  run(strand, {}, workspace, [&](size_t i, ByteView /*output*/) {
     for (size_t t = 0; t < reached; ++t) {
       votes.tallies[t * examples_.size() + i] = workspace.interpreter.tallies()[t];
     }
@@ -121,15 +123,15 @@ ProgramEvaluator::Errors ProgramEvaluator::evaluate(std::span<const Bytes> progr
   workers.for_each(parts.size(),
                    [&](size_t i, size_t /*worker*/) { parts[i] = Parted(programs[i]); });
 
-  std::unordered_map<std::string_view, uint32_t> number_of_voter;
-  std::vector<std::string_view> voters;
+  std::unordered_map<std::string_view, uint32_t> number_of_strand;
+  std::vector<std::string_view> independent;
   std::vector<std::vector<uint32_t>> numbers(parts.size());
   std::unordered_map<std::string, size_t> first_with_code;
   std::vector<size_t> distinct, twin(parts.size());
   for (size_t i = 0; i < parts.size(); ++i) {
-    for (const std::string_view voter : parts[i].voters) {
-      const auto [found, is_new] = number_of_voter.try_emplace(voter, voters.size());
-      if (is_new) voters.push_back(voter);
+    for (const std::string_view strand : parts[i].independent) {
+      const auto [found, is_new] = number_of_strand.try_emplace(strand, independent.size());
+      if (is_new) independent.push_back(strand);
       numbers[i].push_back(found->second);
     }
     std::string key = fmt::format("{}:{}", parts[i].rest.size(), text_of(parts[i].rest));
@@ -140,11 +142,11 @@ ProgramEvaluator::Errors ProgramEvaluator::evaluate(std::span<const Bytes> progr
   }
 
   std::vector<Workspace> workspaces(workers.count());
-  std::vector<Votes> votes(voters.size());
+  std::vector<Votes> votes(independent.size());
   workers.share_out(
-      voters.size(),
+      independent.size(),
       [&](size_t i, size_t worker) {
-        votes[i] = count_votes(bytes_of(voters[i]), workspaces[worker]);
+        votes[i] = count_votes(bytes_of(independent[i]), workspaces[worker]);
       },
       [&](size_t i, State& state) { state(votes[i].tallies, votes[i].hit_budget); });
 

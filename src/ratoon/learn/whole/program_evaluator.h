@@ -34,7 +34,7 @@ class ProgramEvaluator {
   // Calls receive(example, output) until that returns false.
   template <class Receive>
   void run(ByteView bytecode, const Votes& earlier, Workspace& workspace, Receive receive) const;
-  Votes count_votes(ByteView voter, Workspace& workspace) const;
+  Votes count_votes(ByteView strand, Workspace& workspace) const;
 
   Examples examples_;
   size_t class_count_;

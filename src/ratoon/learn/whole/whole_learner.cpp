@@ -53,6 +53,9 @@ class WholeLearner final : public Learner {
   void transfer(State& state) override {
     state(generation_, ga_, champion_, champion_error_);
     state(fates_.dead, fates_.neutral, fates_.worse, fates_.better, fates_.skipped);
+    if (state.version(2) >= 2) return;
+    upgrade_bytecode(champion_);
+    ga_.change_members(upgrade_bytecode);
   }
 
   std::vector<Member> members() const override {

@@ -1,0 +1,49 @@
+#include "ratoon/machine/sweep.h"
+
+#include <utility>
+
+#include "ratoon/machine/operations.h"
+
+namespace ratoon {
+
+bool keeps_to_bytes(const Instruction& in) {
+  const auto is_byte = [](int32_t value) { return value >= 0 && value <= 255; };
+  if (!is_byte_operation(in.op) || in.source == Source::kRegister) return false;
+  if (in.source == Source::kConstant) return is_byte(in.a);
+  return in.source == Source::kRise || is_byte(in.b);
+}
+
+const Instruction* take(std::span<const Instruction>& code, Op op, Source source) {
+  if (code.empty() || code.front().op != op || code.front().source != source) return nullptr;
+  return &std::exchange(code, code.subspan(1)).front();
+}
+
+void take_moves(std::span<const Instruction>& code, int64_t& cursor) {
+  const auto moves = [](const Instruction& in) { return in.op == Op::kSeek || in.op == Op::kMove; };
+  for (const Instruction& in : take_while(code, moves))
+    cursor = in.op == Op::kSeek ? in.a : cursor + in.a;
+}
+
+std::optional<Sweep> take_sweep(std::span<const Instruction>& code) {
+  std::span rest = code;
+  Sweep sweep;
+  sweep.loops = take_while(rest, [&](const Instruction& in) {
+    return is_pool(in.op) && in.op == code.front().op && in.a > 0;
+  });
+  sweep.body = take_while(rest, keeps_to_bytes);
+  if (sweep.body.empty()) return std::nullopt;
+  for (size_t open = sweep.loops.size(); open > 0; --open) {
+    if (take(rest, Op::kEnd) == nullptr) return std::nullopt;
+  }
+  code = rest;
+  return sweep;
+}
+
+LoopExtent::LoopExtent(std::span<const Instruction> loops) {
+  for (const Instruction& loop : loops) {
+    passes *= loop.a;
+    (loop.b < 0 ? back : forth) += (loop.a - 1.0) * loop.b;
+  }
+}
+
+}  // namespace ratoon
