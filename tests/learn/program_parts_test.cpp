@@ -15,8 +15,9 @@ namespace {
 TEST(Margin, KernelsMatchPlainArithmetic) {
   on_every_simd_target([] {
     Random random(0, "margin");
-    for (int trial = 0; trial < 30; ++trial) {
+    for (int trial = 0; trial < 60; ++trial) {
       ClassPairs classes{};
+      classes.vote_shift = trial % (kMostVoteShift + 1);
       CentredWeights votes{{}, random.between(0, 255)};
       for (int8_t& weight : votes.weights)
         weight = static_cast<int8_t>(random.between(-kMaxWeight, kMaxWeight));
@@ -33,7 +34,8 @@ TEST(Margin, KernelsMatchPlainArithmetic) {
         sum += readings[i] = random.below(256);
         // The first trial has the highest loss that a block can have.
         violations[i] = static_cast<int16_t>(trial == 0 ? 9000 : random.between(-3000, 7000));
-        const double points = (own - rival) * (readings[i] - votes.centre);
+        const double points =
+            (own - rival) * (readings[i] - votes.centre) * (1 << classes.vote_shift);
         gains[i] = static_cast<int16_t>(std::floor(points / kTallyPointsPerUnit + 0.5));
         expected[i] = violations[i] - gains[i];
         loss += pair_loss(expected[i]);
@@ -130,6 +132,14 @@ TEST(Genome, FinalStrandPicksTheFirstHighestTally) {
   std::vector<int64_t> many(256, -1);
   many[255] = 0;
   EXPECT_EQ(winner(many), 255);
+}
+
+TEST(Genome, AVoterThatCentresItsReadingGoesOnEvolving) {
+  const Bytes bytecode = assemble("highest 2, 1\nload @0\nend\nsub 40\nvote 3, -2");
+  Genome genome(with_classes(2));
+  genome.adopt(bytecode);
+  EXPECT_EQ(genome.voter_count(), 1);
+  EXPECT_THAT(genome.biases, ElementsAre(-120, 80));
 }
 
 TEST(Genome, AdoptsAUsersProgramWithoutChangingItsVotes) {

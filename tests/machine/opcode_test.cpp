@@ -46,6 +46,10 @@ constexpr OpcodeCase kAccumulatorCases[] = {
     {"load 99|mod @0", "9"}, {"load -7|mod 2", "-1"}, {"load 50|mod r1", "1"},
     {"load 5|mod 0", "5"},
     {"load 5|negate", "-5"},
+    {"load 4|avgnot @1", "30"}, {"load 99|root", "9"}, {"load 100|root", "10"}, {"load -4|root", "0"},
+    {"load 1|repeat 62, 0|mul 2|end|sub 1|root", "2147483647"},
+    {"load 9|scale 98304", "13"}, {"load 200|scale 131072", "255"}, {"load -9|scale 65536", "0"},
+    {"addup 2, 2|addup 2, 1|load @0|done", "495"},
     {"load 1|repeat 63, 0|mul 2|end|div -1|sub 1", "9223372036854775807"},
     {"load 1|repeat 63, 0|mul 2|end|mod -1", "0"},
 
@@ -113,7 +117,7 @@ constexpr OpcodeCase kOutputCases[] = {
      "--c11100"},
     {"output|say \"a\"|halt|say \"b\"|.strand|output|say \"c\"", "ac"},
     {"output|repeat 2, 0|say \"a\"", "aa"},
-    {".byte 0x72, 0x85, 0x7F|output|say \"a\"", "a"},
+    {".byte 0x7E, 0x85, 0x7F|output|say \"a\"", "a"},
 
     // Motifs: 6 is one bit from 7 and from 4, and two from 0.
     {".tag 7|say \"x\"|.strand|.tag 0|say \"y\"|.strand|output|bind 6|copy", "x"},

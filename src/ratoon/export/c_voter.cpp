@@ -121,7 +121,7 @@ class VoterWriter {
   }
 
   void write_sweep(const Stage& stage, std::string cursor) {
-    const Sweep& sweep = stage.sweep;
+    const ByteSweep& sweep = stage.sweep;
     if (sweep.loops.empty()) return write_body(stage, cursor);
     c_.line("{{");
     if (!stage.loads()) c_.line("const int32_t entry = a;");

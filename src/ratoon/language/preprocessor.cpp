@@ -64,7 +64,10 @@ void Preprocessor::define_macro(const Line& heading, Lexer& lexer) {
   Parser parser(heading);
   parser.take();
   const Token& name = parser.name();
-  const auto is_mnemonic = [&](const Form& form) { return name.is(form.mnemonic); };
+  // A macro hides an instruction that the first machine lacked, so that new ones break no source.
+  const auto is_mnemonic = [&](const Form& form) {
+    return form.since == 1 && name.is(form.mnemonic);
+  };
   if (macros_.contains(name.text) || std::ranges::any_of(kForms, is_mnemonic)) {
     fail_at(name.place, fmt::format("'{}' is already an instruction or a macro", name.text));
   }

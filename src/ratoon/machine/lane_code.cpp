@@ -23,17 +23,17 @@ bool LaneCode::compile(std::span<const Instruction> code) {
     instructions_ += before - code.size();
     steps_ += before - code.size();
     if (code.empty()) return true;
-    const std::optional<Sweep> sweep = take_sweep(code);
+    const std::optional<ByteSweep> sweep = take_sweep(code);
     if (!sweep || !add(*sweep, cursor_)) return false;
     instructions_ += sweep->instructions();
   }
 }
 
-bool LaneCode::add(const Sweep& sweep, int64_t cursor) {
+bool LaneCode::add(const ByteSweep& sweep, int64_t cursor) {
   const size_t first = positions_.size();
   const LoopExtent extent(sweep.loops);
   if (sweep.pool() == Op::kAddUp || static_cast<double>(first) + extent.passes > kMaxPositions ||
-      static_cast<double>(std::abs(cursor)) + extent.forth - extent.back > Sweep::kMaxReach) {
+      static_cast<double>(std::abs(cursor)) + extent.forth - extent.back > ByteSweep::kMaxReach) {
     return false;
   }
   positions_.push_back(static_cast<int32_t>(cursor));

@@ -20,7 +20,7 @@ class LaneCode {
   // Reuses the memory of the code before.
   bool compile(std::span<const Instruction> code);
   // Adds a sweep that starts at `cursor`, unless it has too many passes or its pool leaves no byte.
-  bool add(const Sweep& sweep, int64_t cursor);
+  bool add(const ByteSweep& sweep, int64_t cursor);
 
   // Writes the accumulator with which the code ends, for each lane, to an aligned array.
   void run(LaneBlock block, uint8_t* accumulators) const;

@@ -24,9 +24,9 @@ void take_moves(std::span<const Instruction>& code, int64_t& cursor) {
     cursor = in.op == Op::kSeek ? in.a : cursor + in.a;
 }
 
-std::optional<Sweep> take_sweep(std::span<const Instruction>& code) {
+std::optional<ByteSweep> take_sweep(std::span<const Instruction>& code) {
   std::span rest = code;
-  Sweep sweep;
+  ByteSweep sweep;
   sweep.loops = take_while(rest, [&](const Instruction& in) {
     return is_pool(in.op) && in.op == code.front().op && in.a > 0;
   });

@@ -12,7 +12,7 @@ bool keeps_to_bytes(const Instruction& in);
 // Byte operations, done at each pass of some nested pooling loops of one kind. Its path is the same
 // for every example, and its passes do not depend on each other, so it suits SIMD. It is a view of
 // a strand's code.
-struct Sweep {
+struct ByteSweep {
   // A position this far out, plus any offset, still fits 32 bits.
   static constexpr int64_t kMaxReach = int64_t{1} << 30;
 
@@ -37,7 +37,7 @@ std::span<const Instruction> take_while(std::span<const Instruction>& code, Test
 const Instruction* take(std::span<const Instruction>& code, Op op, Source source = Source::kNone);
 // `seek` and `move`, which it applies to the cursor.
 void take_moves(std::span<const Instruction>& code, int64_t& cursor);
-std::optional<Sweep> take_sweep(std::span<const Instruction>& code);
+std::optional<ByteSweep> take_sweep(std::span<const Instruction>& code);
 
 // The passes that nested loops make in all, and how far they move the cursor either way.
 struct LoopExtent {

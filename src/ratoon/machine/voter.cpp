@@ -72,7 +72,7 @@ class VoterParser {
     Stage stage;
     stage.grid =
         take_while(code_, [](const Instruction& in) { return in.op == Op::kRepeat && in.a > 0; });
-    const std::optional<Sweep> sweep = take_sweep(code_);
+    const std::optional<ByteSweep> sweep = take_sweep(code_);
     if (!sweep) return false;
     stage.sweep = *sweep;
     stage.scaling = take_scaling();
@@ -89,8 +89,8 @@ class VoterParser {
     const bool starts_on_byte =
         stage.loads() || (offset_ == 0 && factor_ == !voter_.stages.empty());
     if (!is_byte || !starts_on_byte || (stage.emits && byte_count(emit->a) > 1) ||
-        reach > Sweep::kMaxReach || window.passes > Scaling::kMaxPasses ||
-        grid.passes > Sweep::kMaxReach) {
+        reach > ByteSweep::kMaxReach || window.passes > Scaling::kMaxPasses ||
+        grid.passes > ByteSweep::kMaxReach) {
       return false;
     }
     stage.start = static_cast<int32_t>(cursor_);

@@ -43,7 +43,7 @@ struct Scaling {
 struct Stage {
   int32_t start = 0;
   std::span<const Instruction> grid;
-  Sweep sweep;
+  ByteSweep sweep;
   Scaling scaling;
   bool emits = false;
   std::vector<Vote> votes;  // On its reading. None has the weight 0.
