@@ -20,6 +20,8 @@ struct Geometry {
 
   // For a table, positions to draw from. One that tells more about a row stands here more often.
   std::vector<int> places{};
+  // For each byte of a table, of how many categories it holds the codes. Empty if none does.
+  Bytes category_counts{};
   // The further share of new instructions that compare a column with a threshold.
   double threshold_share = 0;
   Bounds<int> new_length = {2, 3};  // Of a new strand, in instructions.

@@ -59,7 +59,10 @@ std::vector<Hyperparameters> choose_hyperparameters(const Task& task,
                                                : vote_shift_for_range(task.training);
   if (count > 1) settings.weight_price = std::pow(4.0, settings.vote_shift);
   std::vector<Hyperparameters> all_settings(count, settings);
-  if (has_presets) settings.geometry = table_geometry(task.training);
+  if (has_presets) {
+    settings.geometry = table_geometry(task.training);
+    settings.geometry.category_counts = schema.encoding.category_counts();
+  }
   for (size_t i = 0; i < count && has_presets; ++i) {
     if (i % 2 == 1 && !all_settings[i].geometry.axes.empty()) continue;
     const bool is_plain = count > 1 ? i % 2 == 0 : options.is_tight();

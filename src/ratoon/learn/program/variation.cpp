@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ratoon/base/category_codes.h"
+
 namespace ratoon {
 namespace {
 
@@ -26,6 +28,8 @@ constexpr Instruction kOperations[] = {{Op::kMin, Source::kCell},
 
 // A few new sensors get no loops, for labels that hang on single bytes.
 constexpr size_t kLooplessOneIn = 16;
+// A column with one telling category mostly has more, so a test of one seldom leaves its column.
+constexpr size_t kOtherColumnOneIn = 8;
 
 bool has_threshold(const Instruction& in) {
   return is_one_of(in.op, Op::kKeepAtLeast, Op::kKeepAtMost, Op::kKeepEqual);
@@ -73,6 +77,16 @@ Op Variation::pool() {
   return random_.one_in(2) ? Op::kHighest : Op::kTotal;
 }
 
+// Codes have no order, so an instruction that reads one becomes a test for any one category.
+bool Variation::pick_category(Instruction& in) {
+  const Bytes& counts = geometry_.category_counts;
+  const bool reads_cell = in.source == Source::kCell || in.source == Source::kRise;
+  if (!reads_cell || static_cast<size_t>(in.a) >= counts.size() || counts[in.a] == 1) return false;
+  const size_t count = counts[in.a];
+  in = {Op::kKeepEqual, Source::kCell, in.a, category_code(random_.below(count), count)};
+  return true;
+}
+
 Instruction Variation::instruction(const Sensor& sensor) {
   Instruction in;
   do {
@@ -90,6 +104,7 @@ Instruction Variation::instruction(const Sensor& sensor) {
     in.b = geometry_.axes.empty() ? offset(sensor) : as_offset(in.a + step(random_.between(1, 2)));
   }
   if (has_threshold(in)) in.b = random_.between(0, 255);
+  pick_category(in);
   return in;
 }
 
@@ -104,6 +119,8 @@ void Variation::change_operand(Sensor& sensor) {
   };
   if (in.source == Source::kNone) {
     in = instruction(sensor);
+  } else if (in.op == Op::kKeepEqual) {
+    if (random_.one_in(kOtherColumnOneIn) || !pick_category(in)) in = instruction(sensor);
   } else if (in.source == Source::kConstant) {
     nudge_byte(in.a);
   } else if (has_threshold(in) && !random_.one_in(3)) {
@@ -150,6 +167,10 @@ Sensor Variation::new_sensor() {
   Sensor sensor;
   if (!donors_.empty() && !random_.one_in(4)) {
     sensor = random_.pick(donors_);
+    if (!geometry_.category_counts.empty() && !random_.one_in(kOtherColumnOneIn) &&
+        pick_category(sensor.body()[random_.below(sensor.body().size())])) {
+      return sensor;
+    }
     if (!geometry_.is_table() && random_.one_in(2)) move_start(sensor, step(3));
     mutate(sensor);
     return sensor;
@@ -160,6 +181,8 @@ Sensor Variation::new_sensor() {
   for (int left = random_.between(geometry_.new_length.low, geometry_.new_length.high); left > 0;
        --left) {
     sensor.append(instruction(sensor));
+    // One category has too few rows for a further condition.
+    if (sensor.body().back().op == Op::kKeepEqual) break;
   }
   return sensor;
 }

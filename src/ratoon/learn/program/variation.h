@@ -29,6 +29,7 @@ class Variation {
   int offset(const Sensor& sensor);
   Op pool();
   Instruction instruction(const Sensor& sensor);
+  bool pick_category(Instruction& in);
   void move_start(Sensor& sensor, int64_t distance) const;
   void change_operand(Sensor& sensor);
   void change_operation(Sensor& sensor);
