@@ -81,7 +81,10 @@ class CudaDevice final : public Device {
 
   void* allocate(size_t bytes) override {
     void* memory = nullptr;
-    if (cudaMalloc(&memory, bytes) == cudaSuccess) return memory;
+    if (cudaMalloc(&memory, bytes) == cudaSuccess) {
+      check(cudaMemset(memory, 0, bytes));  // Products read the padding of their operands.
+      return memory;
+    }
     if (const cudaError_t status = cudaGetLastError(); status != cudaErrorMemoryAllocation)
       check(status);
     return nullptr;
