@@ -68,7 +68,7 @@ class Decompile final : public Command {
                                                     std::multiplies()) > kMaxExampleBytes) {
       throw InputError("the shape has over {} bytes, the limit", kMaxExampleBytes);
     }
-    if (schema && legend_.shape.empty()) legend_.shape = schema->shape;
+    if (schema && legend_.shape.empty()) legend_.shape = schema->byte_shape();
     if (schema && legend_.columns.empty()) legend_.columns = schema->input_names();
     if (schema) legend_.classes = schema->classes;
     print(format_ == Format::kDot ? flow_graph(bytecode) : decompile(bytecode, legend_));

@@ -15,6 +15,7 @@ ratoon_layer(language COLD PUBLIC ratoon_machine)
 ratoon_layer(model PUBLIC ratoon_data ratoon_machine ratoon_network)
 
 ratoon_layer(export COLD PUBLIC ratoon_model PRIVATE ratoon_language system::protozero)
+ratoon_embed(ratoon_export plane_formulas.inc data/encode/plane_formulas.h)
 ratoon_layer(learn PUBLIC ratoon_model ratoon_search PRIVATE ratoon_device ratoon_language ratoon_simd)
 ratoon_embed(ratoon_learn row_hash.inc ${PROJECT_SOURCE_DIR}/programs/row_hash.rasm)
 

@@ -159,11 +159,11 @@ TEST(Resampling, WeighsClassesAndMovesPictures) {
   const Examples heavy = weighted(two, std::array{1.0, 3.0}, random);
   EXPECT_THAT(heavy.labels, testing::UnorderedElementsAre(0, 1, 1, 1));
 
-  const Examples flipped = augmented(two, {2, 7}, {.flip = true}, random);
+  const Examples flipped = augmented(two, {{2, 7}, {}}, {.flip = true}, random);
   ASSERT_THAT(flipped.labels, ElementsAre(0, 1, 0, 1));
   for (size_t i = 0; i < 14; ++i)
     EXPECT_EQ(flipped.inputs[3][i], two.inputs[1][i / 7 * 7 + 6 - i % 7]);
-  const Examples moved = augmented(two, {14}, {.shift = 1, .copies = 3}, random);
+  const Examples moved = augmented(two, {{14}, {}}, {.shift = 1, .copies = 3}, random);
   ASSERT_EQ(moved.size(), 8);
   for (size_t i = 2; i < 8; ++i) {
     EXPECT_TRUE(std::equal(moved.inputs[i], moved.inputs[i] + 13, two.inputs[i % 2] + 1) ||

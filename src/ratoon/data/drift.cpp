@@ -241,7 +241,9 @@ void check_is_filled(const Encoding& encoding, const Table& table, const Column&
   const auto is_missing = [&](const std::string& text) {
     return means_missing(text, encoding.missing_words);
   };
-  bool is_empty = table.rows > kFewValues && std::ranges::all_of(column.texts, is_missing);
+  // A signal's last samples are missing wherever it is shorter.
+  bool is_empty =
+      !encoding.planes && table.rows > kFewValues && std::ranges::all_of(column.texts, is_missing);
   for (size_t row = 0; is_empty && column.texts.empty() && row < table.rows; ++row)
     is_empty = std::isnan(column.cells[row]);
   if (is_empty)

@@ -27,6 +27,15 @@ void write_moved(const uint8_t* from, const Shape& shape, Move move, uint8_t* to
   }
 }
 
+// A signal that is played backwards falls where it rose.
+void invert_first_differences(const Planes& planes, uint8_t* bytes) {
+  for (size_t plane = 0; plane < planes.count(); ++plane) {
+    if (planes.order(plane) != 1) continue;
+    for (uint8_t& byte : std::span(bytes + plane * planes.signal.length, planes.signal.length))
+      byte = static_cast<uint8_t>(256 - byte);
+  }
+}
+
 }  // namespace
 
 Examples weighted(const Examples& examples, std::span<const double> class_weights, Random& random) {
@@ -48,10 +57,13 @@ Examples weighted(const Examples& examples, std::span<const double> class_weight
   return examples.at(places);
 }
 
-Examples augmented(const Examples& examples, Shape shape, const Augmentation& how, Random& random) {
+Examples augmented(const Examples& examples, const Schema& schema, const Augmentation& how,
+                   Random& random) {
   const size_t count = examples.size(), width = examples.width;
   // A signal, with any channels, is a picture of one row.
   constexpr size_t kFewestColumns = 7;
+  const std::optional<Planes>& planes = schema.encoding.planes;
+  Shape shape = schema.byte_shape();
   if (shape.size() == 1 || (shape.size() == 2 && shape[1] < kFewestColumns))
     shape.insert(shape.begin(), 1);
   shape = {shape[0], shape[1], width / (shape[0] * shape[1])};
@@ -66,7 +78,7 @@ Examples augmented(const Examples& examples, Shape shape, const Augmentation& ho
   const auto storage =
       std::make_shared<Storage>(Buffer<uint8_t>(count * copies * width), examples.owner);
   all.owner = storage;
-  const int reach = static_cast<int>(how.shift), down_reach = shape[0] > 1 ? reach : 0;
+  const int reach = static_cast<int>(how.shift), down_reach = shape[0] > 1 && !planes ? reach : 0;
   for (size_t i = count; i < all.size(); ++i) {
     Move move{0, 0, how.flip && (reach == 0 || random.one_in(2))};
     while (move.down == 0 && move.right == 0 && !move.mirrors) {
@@ -75,6 +87,7 @@ Examples augmented(const Examples& examples, Shape shape, const Augmentation& ho
     }
     uint8_t* copy = &storage->first[(i - count) * width];
     write_moved(all.inputs[i], shape, move, copy);
+    if (planes && move.mirrors) invert_first_differences(*planes, copy);
     all.inputs[i] = copy;
   }
   return all;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ratoon/base/random.h"
-#include "ratoon/data/dataset.h"
+#include "ratoon/data/schema.h"
 
 namespace ratoon {
 
@@ -19,6 +19,7 @@ struct Augmentation {
 
 // The examples, followed by copies that are moved by up to `shift` steps along their first two
 // dimensions, and mirrored left to right. Edges are repeated to fill the gap.
-Examples augmented(const Examples& examples, Shape shape, const Augmentation& how, Random& random);
+Examples augmented(const Examples& examples, const Schema& schema, const Augmentation& how,
+                   Random& random);
 
 }  // namespace ratoon

@@ -6,6 +6,7 @@
 
 #include "ratoon/base/text.h"
 #include "ratoon/data/drift.h"
+#include "ratoon/data/signal_length.h"
 
 namespace ratoon {
 namespace {
@@ -57,7 +58,7 @@ Numbers input_bytes(const Schema& schema, const Dataset& data, Workers& workers)
 
 std::vector<std::string> Schema::input_names() const {
   std::vector<std::string> names;
-  if (!is_table() && encoding.names.empty()) return names;
+  if (encoding.planes || (!is_table() && encoding.names.empty())) return names;
   names.reserve(encoding.inputs.size());
   for (const Input& input : encoding.inputs) names.push_back(encoding.name(input));
   return names;
@@ -84,6 +85,8 @@ ReadOptions Schema::informed(ReadOptions options) const {
 }
 
 Examples inputs_of(const Schema& schema, const Dataset& data, Workers& workers) {
+  if (std::vector<std::string> notes; const auto fitted = at_trained_length(schema, data, notes))
+    return inputs_of(schema, *fitted, workers);
   const Numbers bytes =
       naming_faults(data.name, [&] { return input_bytes(schema, data, workers); });
   Examples all{.width = schema.width(), .owner = bytes.owner};
@@ -96,6 +99,8 @@ Examples inputs_of(const Schema& schema, const Dataset& data, Workers& workers) 
 
 Examples new_inputs_of(const Schema& schema, const Dataset& data, Workers& workers,
                        std::vector<std::string>& notes) {
+  if (const auto fitted = at_trained_length(schema, data, notes))
+    return new_inputs_of(schema, *fitted, workers, notes);
   Examples inputs = inputs_of(schema, data, workers);
   std::ranges::move(
       naming_faults(data.name, [&] { return check_drift(schema, data, inputs, workers); }),

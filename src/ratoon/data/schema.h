@@ -21,7 +21,7 @@ struct Peaks {
 
 // What a model takes and what it answers.
 struct Schema {
-  Shape shape;                       // Of its input bytes.
+  Shape shape;                       // Of an example, which only planes change.
   std::vector<std::string> classes;  // None for regression.
   Encoding encoding{};
   TargetUnits units{};
@@ -29,7 +29,11 @@ struct Schema {
   std::optional<Peaks> peaks{};  // For bytes and signals.
   std::string label_type{};      // NumPy's name for it, if Python cannot tell it from the classes.
 
-  size_t width() const { return element_count(shape); }
+  // Of its input bytes.
+  Shape byte_shape() const { return encoding.planes ? encoding.planes->shape() : shape; }
+  size_t width() const {
+    return encoding.planes ? element_count(byte_shape()) : element_count(shape);
+  }
   bool is_regression() const { return classes.empty(); }
   // How many scores it has for an example.
   size_t outputs() const { return is_regression() ? 1 : classes.size(); }

@@ -72,6 +72,7 @@ void to_json(Json& json, const Encoding& encoding) {
       json["scales"].back()["range"] = {range->lowest, range->highest, range->tiny};
   }
   for (const Input& input : encoding.inputs) json["inputs"].push_back(input_json(input));
+  if (encoding.planes) json["planes"] = *encoding.planes;
   if (!encoding.remembers()) return;
   json["separator"] = std::string(1, encoding.separator);
   json["rare"] = encoding.rare_shares;
@@ -101,6 +102,10 @@ void from_json(const Json& json, Encoding& encoding) {
   }
   for (const Json& entry : json.at("inputs"))
     encoding.inputs.push_back(input_from(entry, encoding));
+  if (json.contains("planes")) {
+    const SignalShape& signal = (encoding.planes = json["planes"].get<Planes>())->signal;
+    require(signal.length * signal.channels == encoding.inputs.size());
+  }
   if (!json.contains("separator")) return;
   const std::string separator = json["separator"];
   require(separator.size() == 1 && std::string_view(",;\t| ").find(separator) < std::string::npos);
@@ -128,10 +133,11 @@ void from_json(const Json& json, Schema& schema) {
   schema.label_type = json.value("label_type", "");
   double width = 1;  // Cannot wrap around, whatever the file claims.
   for (const size_t extent : schema.shape) width *= static_cast<double>(extent);
-  require(!schema.shape.empty() && width >= 1 && width <= kMaxExampleBytes &&
-          schema.classes.size() != 1 && schema.classes.size() <= kMaxClasses &&
-          (schema.encoding.empty() || schema.encoding.inputs.size() == schema.width()) &&
-          (!schema.resizes || schema.shape.size() >= 2));
+  require(
+      !schema.shape.empty() && width >= 1 && width <= kMaxExampleBytes &&
+      schema.classes.size() != 1 && schema.classes.size() <= kMaxClasses &&
+      (schema.encoding.empty() || schema.encoding.inputs.size() == element_count(schema.shape)) &&
+      (!schema.resizes || schema.shape.size() >= 2));
 }
 
 }  // namespace ratoon

@@ -307,7 +307,10 @@ class EncoderWriter {
 }  // namespace
 
 CEncoder c_encoder(const Encoding& encoding, const std::vector<bool>& inputs_read) {
-  return EncoderWriter(encoding, inputs_read).write();
+  if (!encoding.planes) return EncoderWriter(encoding, inputs_read).write();
+  CEncoder encoder = c_planes(*encoding.planes, encoding.takes_int16);
+  encoder.code = with_helpers(kEncoderHelpers, std::move(encoder.code));
+  return encoder;
 }
 
 }  // namespace ratoon

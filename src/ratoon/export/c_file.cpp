@@ -44,10 +44,12 @@ bool has_wide_target(const Schema& schema) {
 std::string interface(const Schema& schema, std::string_view score_type,
                       const std::optional<CEncoder>& encoder) {
   const char* answer = schema.is_regression() ? "double" : "int";
-  std::string text = fmt::format(
-      "#define $$_INPUT_BYTES {}{}\n#define $$_SCORES {}\n\n", schema.width(),
-      schema.shape.size() > 1 ? fmt::format(" /* {}, row by row */", describe(schema.shape)) : "",
-      schema.outputs());
+  std::string text =
+      fmt::format("#define $$_INPUT_BYTES {}{}\n#define $$_SCORES {}\n\n", schema.width(),
+                  schema.byte_shape().size() > 1
+                      ? fmt::format(" /* {}, row by row */", describe(schema.byte_shape()))
+                      : "",
+                  schema.outputs());
   text +=
       schema.is_regression()
           ? "/* The predicted value. */\n"

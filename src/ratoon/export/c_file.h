@@ -32,6 +32,8 @@ struct CEncoder {
   std::string types, parameter, argument, code;
   bool needs_doubles = false;  // Of 64 bits.
 };
+// Of a signal. Its code may call the helpers that c_encoder adds.
+CEncoder c_planes(const Planes& planes, bool takes_int16);
 CEncoder c_encoder(const Encoding& encoding, const std::vector<bool>& inputs_read);
 
 }  // namespace ratoon

@@ -26,6 +26,15 @@ std::string wrote(const Path& path, ByteView bytes) {
   return fmt::format("wrote {} bytes to {}\n", bytes.size(), path.string());
 }
 
+// Plain C has a loop for each strand, and a compiler optimises about a hundred in a second.
+std::string advice_on(const CFiles& files) {
+  constexpr size_t kSlowSourceBytes = size_t{2} << 20;
+  if (files.source.size() < kSlowSourceBytes || files.source.find("strand_") == std::string::npos)
+    return "";
+  return "so much C is slow to compile; --compact builds at once, and train --max-bytes bounds "
+         "it\n";
+}
+
 std::string size_text(const Model& model) {
   const auto* program = std::get_if<ProgramModel>(&model.evolved);
   if (program == nullptr) return "";
@@ -43,7 +52,7 @@ std::string write_c(const CFiles& files, const Path& output) {
     throw InputError("{}: name the C file; its header is written beside it", output.string());
   check_output(header, kExportOutput);
   const std::string first = wrote(output, bytes_of(files.source));
-  return first + wrote(header, bytes_of(files.header));
+  return first + wrote(header, bytes_of(files.header)) + advice_on(files);
 }
 
 }  // namespace

@@ -14,6 +14,9 @@ struct Task : PreparedData {
   Examples validation;
   bool holds_out = false;    // Otherwise the training examples stand in for those.
   bool is_weighted = false;  // Whether classes have other shares in training than in the data.
+  // Whether the held-out examples are the user's own training data, with no other part to play.
+  bool may_learn_from_held_out = false;
+  bool may_cross_validate = false;  // Whether any other rows would have done as well to hold out.
   uint64_t seed = 0;
   std::shared_ptr<const Model> start;  // One to go on from, whose schema this task has.
 };
@@ -28,6 +31,15 @@ struct Score {
 
 // From the mean squared error of a model's scores.
 Score regression_score(double squared_error, const Examples& examples, TargetUnits units);
+
+// Scores on examples that a candidate has learned from, each by a twin of it that has not.
+struct Estimate {
+  std::vector<uint8_t> labels;
+  std::vector<double> targets;
+  std::vector<float> scores;
+
+  void transfer(State& state) { state(labels, targets, scores); }
+};
 
 // One column of a run's history.
 struct Figure {
@@ -57,6 +69,11 @@ class Learner {
   virtual Score validate() = 0;
   // The candidate that validate() has just scored.
   virtual Evolved candidate() const = 0;
+
+  // Only if that candidate has learned from the validation examples too.
+  virtual std::optional<Estimate> estimate() const { return std::nullopt; }
+  // Whether it is to be saved even where an earlier one scored better.
+  virtual bool prefers_latest() const { return false; }
 
   // Between steps. A learner that was made with the same arguments then goes on exactly alike.
   virtual void transfer(State& state) = 0;

@@ -63,7 +63,18 @@ Json cells_view(const Dataset& data, size_t row) {
 
 Json input_view(std::span<const double> values, const Schema& schema, bool is_signed) {
   constexpr size_t kFewestColumns = 7;
-  if (schema.shape.size() > 2 || (schema.shape.size() == 2 && schema.shape[1] >= kFewestColumns)) {
+  // A signal shows its channels one after another: their values, or the sum over their planes.
+  std::vector<double> channels;
+  if (const std::optional<Planes>& planes = schema.encoding.planes) {
+    const size_t length = planes->signal.length;
+    channels.resize(planes->signal.channels * length);
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (is_signed || planes->order(i / length) == 0)
+        channels[i / length / planes->per_channel() * length + i % length] += values[i];
+    }
+    values = channels;
+  } else if (schema.shape.size() > 2 ||
+             (schema.shape.size() == 2 && schema.shape[1] >= kFewestColumns)) {
     return picture_view(values, schema.shape, is_signed);
   }
   Json view;
@@ -107,7 +118,7 @@ Json evolved_view(const ProgramModel& model, const Schema& schema, const Example
   view["strides"] = strides;
   std::vector<size_t> numbers(importance.size());
   std::iota(numbers.begin(), numbers.end(), 0);
-  const Legend legend{schema.shape, schema.input_names(), schema.classes};
+  const Legend legend{schema.byte_shape(), schema.input_names(), schema.classes};
   for (const size_t index : highest_first(importance, kMostStrands)) {
     view["top"].push_back(write_strand(program, index, numbers, legend).substr(0, kLongestListing));
   }

@@ -226,6 +226,16 @@ void require_kind(const Table& table, const Column& column, ColumnKind kind) {
 }
 
 Buffer<uint8_t> Encoding::apply(const Table& table, Workers& workers) const {
+  if (planes) {
+    const std::vector<std::optional<size_t>> places = locate(table);
+    std::vector<const Column*> samples;
+    samples.reserve(inputs.size());
+    for (const Input& input : inputs) {
+      samples.push_back(&table.columns[*places[input.column]]);
+      require_kind(table, *samples.back(), ColumnKind::kNumber);
+    }
+    return planes->apply(samples, table.rows, workers);
+  }
   const std::vector<Ladder> ladders(scales.begin(), scales.end());
   const std::vector<Feed> feeds = plan_feeds(*this, ladders, table);
   const size_t width = inputs.size();

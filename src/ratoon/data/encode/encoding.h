@@ -6,7 +6,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "ratoon/base/parallel.h"
-#include "ratoon/data/dataset.h"
+#include "ratoon/data/encode/planes.h"
 
 namespace ratoon {
 
@@ -65,6 +65,10 @@ struct Encoding {
   char separator = 0;
   std::map<size_t, Notation> notations;  // By column, but for plain numbers with a point.
   std::map<size_t, double> rare_shares;  // By column, the share of texts that were no category.
+
+  // If set, these are the bytes. The inputs then only say where each sample comes from, and the
+  // scales what range each channel had.
+  std::optional<Planes> planes;
 
   bool remembers() const { return separator != 0; }
   Notation notation(size_t column) const;

@@ -192,6 +192,38 @@ void add_cycles(Encoding& encoding, size_t column, const Survey& survey) {
   }
 }
 
+// Gives the encoding planes, if the columns that are of use are a signal. Even an empty column
+// keeps its place, as padding.
+void add_planes(Encoding& encoding, const Dataset& data, std::span<const uint32_t> rows,
+                std::vector<Survey>& surveys, Workers& workers) {
+  std::vector<size_t> columns;
+  std::vector<const Column*> samples;
+  for (size_t i = 0; i < surveys.size(); ++i) {
+    if (!surveys[i].is_used && !surveys[i].is_empty) continue;
+    if (surveys[i].is_used && surveys[i].kind != ColumnKind::kNumber) return;
+    columns.push_back(i);
+    samples.push_back(&data.table.columns[i]);
+  }
+  if (columns.empty()) return;
+  const bool is_whole_array = !data.shape.empty() && columns.size() == surveys.size();
+  encoding.planes =
+      learn_planes(is_whole_array ? data.shape : Shape{columns.size()}, samples, rows, workers);
+  if (!encoding.planes) return;
+  const SignalShape& signal = encoding.planes->signal;
+  encoding.scales.assign(signal.channels, Scale{{0}});
+  const std::string verdict = fmt::format("a signal of {} samples in {} channel{}", signal.length,
+                                          signal.channels, signal.channels > 1 ? "s" : "");
+  for (size_t i = 0; i < columns.size(); ++i) {
+    Survey& survey = surveys[columns[i]];
+    const size_t channel = i / signal.channel_stride() % signal.channels;
+    encoding.inputs.push_back({Input::kLevel, columns[i], channel});
+    if (survey.is_used) widen_range(encoding.scales[channel], survey);
+    survey.kind = ColumnKind::kNumber;
+    survey.is_used = false;
+    survey.verdict = verdict;
+  }
+}
+
 }  // namespace
 
 void ColumnOptions::declare(OptionTable& table) {
@@ -211,7 +243,8 @@ LearnedEncoding learn_encoding(const Dataset& data, std::span<const uint32_t> ro
   encoding.separator = data.table.separator;
   const Element element = data.values.element;
   encoding.takes_int16 = element.kind == 'i' && element.size <= 2;
-  encoding.scales = signal_scales(data.shape, surveys);
+  if (options.wants_planes) add_planes(encoding, data, rows, surveys, workers);
+  if (!encoding.planes) encoding.scales = signal_scales(data.shape, surveys);
   const size_t channels = encoding.scales.size();
   encoding.is_signal = channels > 0;
 

@@ -8,6 +8,7 @@ namespace ratoon {
 // Columns by name or number.
 struct ColumnOptions {
   std::vector<std::string> drop, keep, categories;
+  bool wants_planes = false;  // If the columns are a signal.
 
   void declare(OptionTable& table);
 };

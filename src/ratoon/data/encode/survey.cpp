@@ -83,7 +83,8 @@ class Surveyor {
   }
 
   void take_sample(const Column& column, Survey& survey) const {
-    if (survey.lowest > survey.highest) return survey.leave_out("it is empty");
+    survey.is_empty = survey.lowest > survey.highest;
+    if (survey.is_empty) return survey.leave_out("it is empty");
     const size_t size =
         std::clamp(kCellsToSample / table_.columns.size(), kFewestSampledRows, kMostSampledRows);
     survey.sample = {survey.lowest, survey.highest};

@@ -8,7 +8,7 @@ namespace ratoon {
 // What the training rows hold in one column, and what is to be made of it.
 struct Survey {
   std::string verdict;
-  bool is_used = true, is_kept = false, has_missing = false;
+  bool is_used = true, is_kept = false, has_missing = false, is_empty = false;
   ColumnKind kind = ColumnKind::kNumber;
 
   // Of numbers and dates.

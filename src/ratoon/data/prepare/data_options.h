@@ -20,6 +20,14 @@ struct DataOptions {
   bool balanced = false;
   Augmentation augmentation;
 
+  DataOptions() = default;
+  DataOptions(const DataOptions&) = default;
+  DataOptions& operator=(const DataOptions&) = default;
+  virtual ~DataOptions() = default;
+
+  // Whether the learner can read a signal's planes.
+  virtual bool wants_planes() const { return false; }
+
   // Begins its own groups, and leaves that of the classes open. The seed is the search's.
   void declare(OptionTable& table);
   // `columns`, with the one that names the groups dropped too.

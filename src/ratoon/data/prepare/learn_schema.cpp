@@ -50,7 +50,8 @@ std::vector<std::string> learn_schema(Schema& schema, const Dataset& data, const
   if (options.regress) schema.units = units_of(training.targets);
   schema.shape = data.shape;
   schema.resizes = data.is_resized;
-  const ColumnOptions columns = options.input_columns();
+  ColumnOptions columns = options.input_columns();
+  columns.wants_planes = options.wants_planes();
   std::vector<std::string> notes;
   if (data.holds_bytes()) {
     schema.peaks = find_peaks(schema, data, training.rows);

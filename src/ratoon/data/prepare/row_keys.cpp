@@ -1,6 +1,7 @@
 #include "ratoon/data/prepare/row_keys.h"
 
 #include <xxhash.h>
+#include "ratoon/data/signal_length.h"
 
 #include <algorithm>
 #include <charconv>
@@ -139,6 +140,8 @@ std::vector<uint64_t> row_keys(const Dataset& data, std::span<const size_t> igno
 
 std::vector<uint64_t> row_keys(const Dataset& data, const Schema& schema,
                                std::span<const size_t> ignored, Workers& workers) {
+  if (std::vector<std::string> notes; const auto fitted = at_trained_length(schema, data, notes))
+    return row_keys(*fitted, schema, ignored, workers);
   const Encoding& encoding = schema.encoding;
   if (encoding.empty() && data.holds_bytes()) return row_keys(data, ignored, workers);
   if (encoding.empty()) {

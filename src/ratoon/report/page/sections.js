@@ -10,6 +10,7 @@ const HISTORY_CHARTS = [
   ["Diversity", ["diversity", "diversity_euclidean"]],
   ["Diversity in angle and size", ["diversity_cosine", "diversity_joint"]],
   ["Size in bytes", ["bytes"]],
+  ["Maps", ["maps", "maps_born", "maps_died"]],
   ["Mutation size", ["mutation_intensity"]],
   ["Edits from the right outputs", ["edits"]],
 ];
@@ -85,7 +86,7 @@ function programSections({ reads, strides, top }) {
     section("The strands that matter most",
             report.evaluation ? "By how much their votes vary over the data." : "By the size of their votes.",
             top && card(null, element("pre", "", top.join("\n")))),
-    section("What evolution did", "The machine is never told the width of a picture, so every stride was found.", grid(420, [
+    section("What evolution did", "The machine is never told the width of a picture, so strides carry it.", grid(420, [
       strides.length > 0 && card("Loop strides", chart("bar", [loops], { x: "stride", y: "loops", labels: strides.map(([stride]) => stride) })),
       lines.length > 0 && card("What mutations did", chart("line", lines, { x: "generation", y: report.members ? "share of offspring" : "share of hill climbs" })),
     ])),

@@ -1,0 +1,58 @@
+#pragma once
+
+// A signal's encoding. Each channel gives a plane of its values, and a plane each of its first and
+// second differences at the scales 1, 2, 4 and so on. Differences are taken from the values in full
+// precision, after smoothing, and only then made bytes, by their rank among the training data's.
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "ratoon/base/parallel.h"
+#include "ratoon/data/signal_shape.h"
+
+namespace ratoon {
+
+// Wider differences gained nothing on validation examples.
+inline constexpr int kWidestScale = 32;
+
+struct Planes {
+  // A value becomes the integer (value - origin) * 2^exponent, limited to this size.
+  static constexpr int32_t kLargest = 1 << 27;
+  struct Channel {
+    double origin = 0;
+    int exponent = 0;
+  };
+
+  SignalShape signal;
+  size_t octaves = 0;
+  std::vector<Channel> channels;
+  // For each plane, 2^bits(plane) - 1 rising values.
+  std::vector<std::vector<int32_t>> cuts;
+  // For each plane, whether it is computed. One that no strand reads is left as zeros.
+  std::vector<bool> is_read;
+
+  size_t per_channel() const { return 1 + 2 * octaves; }
+  size_t count() const { return signal.channels * per_channel(); }
+  Shape shape() const { return {count(), signal.length}; }
+  // 0 for the values, and 1 or 2 for differences.
+  int order(size_t plane) const { return scale(plane) == 0 ? 0 : 2 - plane % per_channel() % 2; }
+  // 0 for the values.
+  int scale(size_t plane) const { return 1 << (plane % per_channel() + 1) / 2 >> 1; }
+  int bits(size_t plane) const;
+  // Whether values must come as doubles, since floats would round their differences away.
+  bool needs_doubles() const;
+
+  // `samples` has a column for each value of an example, in their order. Gives a row of bytes,
+  // plane after plane, for each of `rows` rows.
+  Buffer<uint8_t> apply(std::span<const Column* const> samples, size_t rows,
+                        Workers& workers) const;
+};
+
+// Nothing unless the columns, which hold numbers, are a signal of that shape on the given rows.
+std::optional<Planes> learn_planes(const Shape& shape, std::span<const Column* const> samples,
+                                   std::span<const uint32_t> rows, Workers& workers);
+
+void to_json(nlohmann::json& json, const Planes& planes);
+// Throws InputError if they are inconsistent.
+void from_json(const nlohmann::json& json, Planes& planes);
+
+}  // namespace ratoon

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "ratoon/data/dataset.h"
+
+namespace ratoon {
+
+// How the values of an example lie in time.
+struct SignalShape {
+  size_t length = 0, channels = 1;
+  bool channels_first = false;
+
+  size_t time_stride() const { return channels_first ? 1 : channels; }
+  size_t channel_stride() const { return channels_first ? length : 1; }
+  size_t place(size_t time, size_t channel) const {
+    return time * time_stride() + channel * channel_stride();
+  }
+};
+
+// A sample of this many examples is enough to tell.
+inline constexpr size_t kSignalSampleRows = 128;
+
+// Nothing for a table or a picture. It goes by the shape and by how values resemble their
+// neighbours, and uses no label. `sample` has whole examples, in which NaN is missing.
+std::optional<SignalShape> find_signal_shape(Shape shape, std::span<const float> sample);
+
+}  // namespace ratoon
