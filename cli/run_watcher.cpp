@@ -39,6 +39,7 @@ ExitStatus RunWatcher::finish(const JobResult& result) {
   line_.finish(progress);
   say("stopped ({}); saved {} ({} bytes)\n", describe(result.ending), output_.string(),
       result.model_bytes);
+  for (const std::string& note : result.notes) say("{}\n", note);
   if (progress.invalid_losses > 0) {
     say("ratoon: {} of {} losses were NaN or infinite, and ranked last\n", progress.invalid_losses,
         progress.evaluations);

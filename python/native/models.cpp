@@ -109,7 +109,9 @@ nb::tuple fit(const Dataset& data, const Keywords& keywords, const std::optional
     const nb::gil_scoped_release without_gil;
     Workers workers(threads);
     task = make_task(data, nullptr, options, workers, std::move(start));
-    model = std::make_shared<Model>(train(*task, options, workers, spectator.hooks()).model);
+    Trained trained = train(*task, options, workers, spectator.hooks());
+    model = std::make_shared<Model>(std::move(trained.model));
+    std::ranges::move(trained.notes, std::back_inserter(task->notes));
   }
   return nb::make_tuple(model, spectator.history(), task->notes, spectator.error());
 }
@@ -150,13 +152,15 @@ void bind_models(nb::module_& module) {
       .def_prop_rw(
           "label_type", [](const Model& m) { return m.schema.label_type; },
           [](Model& m, const std::string& type) { m.schema.label_type = type; })
+      .def_prop_ro("takes_signals",
+                   [](const Model& m) { return m.schema.encoding.planes.has_value(); })
       .def_ro("settings", &Model::settings)
       .def_prop_ro("bytecode",
                    [](const Model& m) { return to_python(bytecode_of(m, "the model")); })
       .def("decompile",
            [](const Model& m) {
              return decompile(bytecode_of(m, "the model"),
-                              {m.schema.shape, m.schema.input_names(), m.schema.classes});
+                              {m.schema.byte_shape(), m.schema.input_names(), m.schema.classes});
            })
       .def("to_bytes", [](const Model& m) { return to_python(serialize(m)); })
       .def("export", &export_to)

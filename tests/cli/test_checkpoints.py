@@ -6,8 +6,10 @@ import signal
 import subprocess
 import time
 
+import numpy as np
 import pytest
 from conftest import BINARY, ROOT, ratoon, ratoon_json, refusal, write_folder
+from patterns import photos, signals
 from tables import make_rows, predict, write_table
 
 STORED = ROOT / "tests/stored"
@@ -15,6 +17,8 @@ RUNS = {
     "program": "train images --generations 90",
     "limited": "train images --generations 150 --max-bytes 300 --metric f1",
     "table": "train table --generations 120 --regress --target Price",
+    "signals": "train signals.npz --generations 20",
+    "photos": "train photos.npz --generations 60 --max-bytes 3000",
     "no budget": "train table",
     "whole": "train images --evolve whole --generations 25 --pairs 40 --brood 5",
     "es": "train images --kind network --generations 4000",
@@ -32,6 +36,9 @@ def inputs(tmp_path_factory):
     (folder / "cases").write_text("\n".join(map(json.dumps, cases)))
     write_table(folder / "table", make_rows(1500, 1))
     write_folder(folder / "images", train=2000, noise=250)
+    for name, make in [("signals", signals), ("photos", photos)]:
+        x, y = make(400, 6, 1)
+        np.savez(folder / name, x=x, y=y)
     return folder
 
 

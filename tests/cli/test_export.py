@@ -75,9 +75,10 @@ def test_a_network_in_c_and_onnx_agrees_with_predict(tmp_path, options):
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.float32])
-def test_a_signal_is_encoded_in_c(tmp_path, dtype):
+@pytest.mark.parametrize("learner", [["--lineages", 1], ["--size-price", 50]])
+def test_a_signal_is_encoded_in_c(tmp_path, dtype, learner):
     windows = ((IMAGES.reshape(300, 48, 3) - 100.0) * [0.1, 7, 90]).astype(dtype)
-    model, expected = train_on_array(tmp_path, windows, "--generations", 5)
+    model, expected = train_on_array(tmp_path, windows, "--generations", 5, *learner)
     library = compiled(model)
     assert [library.ratoon_predict_values(window.tobytes()) for window in windows] == expected
     assert (" float " in next(tmp_path.glob("*.c")).read_text()) == (dtype == np.float32)
@@ -167,7 +168,7 @@ def test_export_states_the_limits_and_overwrites_no_foreign_header(tmp_path):
     assert len(trace.splitlines()) <= int(steps)
     ratoon(*export)
     (tmp_path / "e.h").write_text("mine")
-    assert "Ratoon did not write" in refusal(*export)
+    assert "that Ratoon wrote" in refusal(*export)
     assert "prefix" in refusal(*export, "--prefix", "a b")
     assert "only a network" in refusal("export", model, "--format", "onnx", "-o", tmp_path / "o")
 

@@ -6,8 +6,10 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import BINARY, ratoon
+from patterns import photos, signals
 from tables import make_rows, write_table
 
 pytestmark = pytest.mark.skipif(not shutil.which("mpirun"), reason="MPI is not installed")
@@ -56,6 +58,16 @@ def test_lineages_and_threads_make_no_difference(tmp_path):
     train = ["train", write_table(tmp_path / "t.csv", make_rows(600, 1)), "--generations", 9, "-o"]
     ratoon(*train, tmp_path / "alone")
     mpirun(2, *train, tmp_path / "two", "--threads", 2)
+    assert (tmp_path / "two").read_bytes() == (tmp_path / "alone").read_bytes()
+
+
+@pytest.mark.parametrize("make, limit", [(signals, []), (photos, ["--max-bytes", 2000])])
+def test_ranks_share_the_weights_of_maps(tmp_path, make, limit):
+    x, y = make(90, 3, 1)
+    np.savez(tmp_path / "d", x=x, y=y)
+    train = ["train", tmp_path / "d.npz", "--generations", 3, *limit, "-o"]
+    ratoon(*train, tmp_path / "alone")
+    mpirun(2, *train, tmp_path / "two")
     assert (tmp_path / "two").read_bytes() == (tmp_path / "alone").read_bytes()
 
 

@@ -45,7 +45,7 @@ def test_model_file_is_as_documented(model):
     texts = header["__metadata__"]
     checksum = texts["ratoon_crc32"].encode()
     assert zlib.crc32(content.split(checksum, 1)[1]) == int(checksum, 16)
-    assert (texts["format_version"], texts["machine_version"]) == ("1", "1")
+    assert (texts["format_version"], texts["machine_version"]) == ("2", "2")
     assert json.loads(texts["schema"])["classes"] == ["3", "7", "10"]
     assert header["bytecode"]["data_offsets"] == [0, len(content) - 8 - size]
 
@@ -82,7 +82,7 @@ def test_separate_labels_and_validation_data(tmp_path):
     assert "70 validation examples" in result.stderr
     strange = write_idx(tmp_path / "y3", [1] * 69 + [9])
     message = refusal(*train, "--validation", files[2], "--validation-labels", strange)
-    assert "the label 9 does not occur" in message
+    assert "the label '9' does not occur" in message
 
 
 def test_continues_from_a_users_program(data, tmp_path):

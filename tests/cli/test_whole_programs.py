@@ -71,6 +71,6 @@ def test_impossible_protocols_are_refused(digits, tmp_path):
     assert "dead" in refusal(*train, *SMALL, "--start-from", ROOT / "programs/hello.rasm")
     assert "has only 160" in refusal(*train, *SMALL, "--subset", 4000)
     assert "cannot share equally" in refusal(*train, *SMALL, "--subset", 521)
-    assert "no example has the label 9" in refusal(*train, *SMALL, "--classes", "0,9")
+    assert "no example has the label '9'" in refusal(*train, *SMALL, "--classes", "0,9")
     assert "--evolve whole" in refusal(*train, "--pairs", 3)
     assert "offspring" in refusal(*train, *SMALL, "--pairs", 1e6, "--brood", 1e6)

@@ -24,31 +24,28 @@ Metrics regression_metrics(std::span<const double> values, std::span<const doubl
   return metrics;
 }
 
-}  // namespace
+bool is_ranked(const Model& model) {
+  const Metric metric = model.objective.metric;
+  return model.schema.classes.size() == 2 || metric == Metric::kAuc || metric == Metric::kRecall;
+}
 
-Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers& workers) {
-  const Examples& known = examples.known;
+Evaluation evaluate_answers(const Model& model, std::span<const uint8_t> labels,
+                            std::span<const double> targets, const Answers& answers) {
   const Objective& objective = model.objective;
   const size_t classes = model.schema.classes.size();
-  const bool ranks =
-      classes == 2 || objective.metric == Metric::kAuc || objective.metric == Metric::kRecall;
-  const Answers answers =
-      model.answer(known.inputs, ranks || classes == 0 ? Scores::kInclude : Scores::kOmit, workers);
-  Evaluation result{
-      known.size(),  {}, model.schema.classes, Confusion(0), examples.unknown, examples.unlabelled,
-      examples.notes};
+  Evaluation result{labels.size(), {}, model.schema.classes, Confusion(0), {}, 0};
   if (model.schema.is_regression()) {
-    result.metrics = regression_metrics(model.values(answers), known.targets);
+    result.metrics = regression_metrics(model.values(answers), targets);
     return result;
   }
-  const Confusion& confusion = result.confusion = {classes, known.labels, answers.picks};
+  const Confusion& confusion = result.confusion = {classes, labels, answers.picks};
   result.metrics = {{"accuracy", confusion.accuracy()},
                     {"balanced_accuracy", confusion.balanced_accuracy()},
                     {"f1", objective.f1(confusion)}};
   if (objective.metric == Metric::kCost)
     result.metrics.emplace_back("cost", objective.cost(confusion));
-  if (!ranks) return result;
-  const std::vector<double> truths = one_hot(known.labels, classes);
+  if (!is_ranked(model)) return result;
+  const std::vector<double> truths = one_hot(labels, classes);
   if (const auto auc = objective.auc(answers.scores, truths, classes))
     result.metrics.emplace_back("auc", *auc);
   if (objective.metric == Metric::kRecall) {
@@ -56,6 +53,29 @@ Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers
     result.metrics.emplace_back("recall_at_precision", ranking.recall_at(objective.precision));
   }
   return result;
+}
+
+}  // namespace
+
+Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers& workers) {
+  const Examples& known = examples.known;
+  const Scores scores =
+      is_ranked(model) || model.schema.is_regression() ? Scores::kInclude : Scores::kOmit;
+  Evaluation result = evaluate_answers(model, known.labels, known.targets,
+                                       model.answer(known.inputs, scores, workers));
+  result.unknown_labels = examples.unknown;
+  result.unlabelled = examples.unlabelled;
+  result.notes = examples.notes;
+  return result;
+}
+
+Evaluation evaluate(const Model& model, std::span<const uint8_t> labels,
+                    std::span<const double> targets, std::vector<float> scores) {
+  Answers answers{{}, std::move(scores)};
+  const auto classes = static_cast<ptrdiff_t>(model.schema.outputs());
+  for (auto row = answers.scores.begin(); row != answers.scores.end(); row += classes)
+    answers.picks.emplace_back(std::max_element(row, row + classes) - row);
+  return evaluate_answers(model, labels, targets, answers);
 }
 
 void note_trained_on(nlohmann::ordered_json& evaluation, const Model& model,

@@ -20,6 +20,9 @@ struct Evaluation {
 };
 
 Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers& workers);
+// Of scores that are given, a row for each label.
+Evaluation evaluate(const Model& model, std::span<const uint8_t> labels,
+                    std::span<const double> targets, std::vector<float> scores);
 
 // Adds the key "trained_on" to an evaluation if enough of its rows to flatter it were trained on.
 // `keys` has an entry for each row of the data.

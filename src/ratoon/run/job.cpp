@@ -89,11 +89,17 @@ JobResult run_training(const Job& job, TrainingData data, const TrainOptions& op
   if (frame.folder) frame.folder->score_members_on(data.member_test, task.schema.classes.size());
   const Trained trained = train(task, options, workers, frame.hooks);
   JobResult result = frame.save(serialize(trained.model), trained.progress, trained.ending);
+  result.notes = trained.notes;
   if (trained.ending == Ending::kInterrupted) return frame.close(std::move(result));
 
   Json& summary = result.summary;
   for (const auto& [name, value] : trained.figures) summary["figures"][std::string(name)] = value;
-  if (task.holds_out) {
+  if (const std::optional<Estimate>& estimate = trained.estimate) {
+    summary["validation"] =
+        evaluate(trained.model, estimate->labels, estimate->targets, estimate->scores);
+    summary["validation"]["loss"] = trained.progress.best.loss;
+    summary["validation"]["by_twins"] = true;
+  } else if (task.holds_out) {
     summary["validation"] = evaluate(trained.model, {task.held_out}, workers);
     summary["validation"]["loss"] = trained.progress.best.loss;
   } else {

@@ -26,6 +26,7 @@ struct JobResult {
   size_t model_bytes;
   nlohmann::ordered_json summary;  // What --json prints.
   std::string checkpoint_failure;
+  std::vector<std::string> notes{};
 };
 
 JobResult run_training(const Job& job, TrainingData data, const TrainOptions& options,

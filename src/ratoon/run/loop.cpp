@@ -49,7 +49,7 @@ class Loop {
       step_start = Clock::now();
       if (const std::optional<Ending> early = step()) {
         progress_.elapsed = Clock::now() - start_;
-        return {std::move(best_), progress_, *early};
+        return {std::move(best_), progress_, *early, std::move(estimate_)};
       }
       ++progress_.generations;
       progress_.latest.reset();
@@ -63,6 +63,7 @@ class Loop {
     progress_.elapsed = Seconds(seconds);
     if (state.is_loading()) best_ = learner_.candidate();
     std::visit(state, best_);
+    if (state.version(2) >= 2) state(estimate_);
   }
 
  private:
@@ -103,7 +104,9 @@ class Loop {
     if (hooks_.choose) score = hooks_.choose(chosen.emplace(learner_.candidate()));
     progress_.latest = score;
     next_validation_ = generation + 1 + generation / kValidationGapDivisor;
-    if (generation == 0 || score.loss <= progress_.best.loss || std::isnan(progress_.best.loss)) {
+    if (generation == 0 || score.loss <= progress_.best.loss || std::isnan(progress_.best.loss) ||
+        learner_.prefers_latest()) {
+      estimate_ = learner_.estimate();
       progress_.best = score;
       best_ = chosen ? std::move(*chosen) : learner_.candidate();
     }
@@ -122,7 +125,7 @@ class Loop {
       progress_.elapsed += Clock::now() - before;
     }
     if (ending != Ending::kInterrupted) hooks_.observe(progress_, learner_);
-    return {std::move(best_), progress_, ending};
+    return {std::move(best_), progress_, ending, std::move(estimate_)};
   }
 
   // The share that is used up of the limit that is nearest, if there is a limit.
@@ -161,6 +164,7 @@ class Loop {
   Clock::time_point start_;
   Progress progress_;
   Evolved best_;
+  std::optional<Estimate> estimate_;
   size_t next_validation_ = 0;
   size_t give_up_at_ = 0;
   double loss_to_beat_ = 0;

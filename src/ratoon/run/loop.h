@@ -48,6 +48,7 @@ struct Outcome {
   Evolved best;
   Progress progress;
   Ending ending;
+  std::optional<Estimate> estimate;  // Of the best.
 };
 
 // What the loop calls besides the learner. Only the first is needed.

@@ -75,7 +75,7 @@ Synthesized synthesize(const Cases& cases, const SynthOptions& options, Workers&
     overseer.set_elapsed(progress.elapsed);
     return hooks.observe(progress, learner);
   };
-  auto [best, progress, ending] = run_generations(synthesis, limits, start, timed);
+  auto [best, progress, ending, estimate] = run_generations(synthesis, limits, start, timed);
   const Clock::time_point searched = Clock::now();
   try {
     if (ending != Ending::kInterrupted) synthesis.simplify();

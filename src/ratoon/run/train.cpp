@@ -1,6 +1,7 @@
 #include "ratoon/run/train.h"
 
 #include "ratoon/learn/metric_choice.h"
+#include "ratoon/machine/reads.h"
 
 namespace ratoon {
 namespace {
@@ -30,6 +31,15 @@ std::unique_ptr<Learner> make_learner(const Task& task, const TrainOptions& opti
   if (options.evolves_whole_programs())
     return make_whole_learner(task, options.whole, options.program.start_from, workers);
   return make_program_learner(task, options.program, workers);
+}
+
+void mark_planes_read(Planes& planes, const ProgramModel& program) {
+  const size_t length = planes.signal.length;
+  const std::vector<bool> is_read = inputs_read(Program(program.bytecode), planes.count() * length);
+  for (size_t plane = 0; plane < planes.count(); ++plane) {
+    const auto first = is_read.begin() + plane * length;
+    planes.is_read[plane] = std::find(first, first + length, true) != first + length;
+  }
 }
 
 }  // namespace
@@ -81,19 +91,34 @@ Trained train(const Task& task, const TrainOptions& options, Workers& workers, H
   Outcome outcome = run_generations(*learner, options.limits, start, hooks);
   Model model{task.schema, std::move(outcome.best), stored_settings(options), task.objective};
   model.trained_rows = task.rows.earlier;
-  model.trained_rows.add(task.row_keys, task.rows.training);
-  if (!task.schema.is_regression()) {
-    // Where no class has been favoured, the likeliest class stays the predicted one.
+  const std::optional<Estimate>& estimate = outcome.estimate;
+  std::vector<uint32_t> rows = task.rows.training;
+  if (estimate) rows.insert(rows.end(), task.rows.held_out.begin(), task.rows.held_out.end());
+  model.trained_rows.add(task.row_keys, rows);
+  // Where no class has been favoured, the likeliest class stays the predicted one.
+  if (!task.schema.is_regression() && estimate) {
+    model.calibration = calibrate(estimate->scores, estimate->labels, task.is_weighted);
+  } else if (!task.schema.is_regression()) {
     model.calibration =
         calibrate(model.answer(task.held_out.inputs, Scores::kInclude, workers).scores,
                   task.held_out.labels, task.is_weighted);
   }
+  const auto* program = std::get_if<ProgramModel>(&model.evolved);
+  if (std::optional<Planes>& planes = model.schema.encoding.planes; planes && program != nullptr)
+    mark_planes_read(*planes, *program);
   std::vector<Figure> figures;
   if (outcome.ending != Ending::kInterrupted) {
     figures = learner->figures();
     std::ranges::copy(learner->final_figures(), std::back_inserter(figures));
   }
-  return {std::move(model), outcome.progress, outcome.ending, std::move(figures)};
+  Trained trained{std::move(model), outcome.progress, outcome.ending, estimate, std::move(figures)};
+  if (estimate) {
+    trained.notes.push_back(
+        fmt::format("the model has learned from all {} examples; it was scored by twins, on {} "
+                    "that they had left out",
+                    rows.size(), estimate->labels.size()));
+  }
+  return trained;
 }
 
 }  // namespace ratoon

@@ -22,6 +22,10 @@ struct TrainOptions : TaskOptions {
   NetworkOptions network;
 
   bool evolves_whole_programs() const { return kind == Kind::kProgram && evolve == Evolve::kWhole; }
+  bool wants_planes() const override {
+    return kind == Kind::kProgram && evolve == Evolve::kStrands && !program.lineages &&
+           program.start_from.empty();
+  }
   void declare(OptionTable& table);
 };
 
@@ -32,7 +36,9 @@ struct Trained {
   Model model;
   Progress progress;
   Ending ending;
-  std::vector<Figure> figures;  // As the run ended.
+  std::optional<Estimate> estimate;  // If the model has learned from the validation examples.
+  std::vector<Figure> figures;       // As the run ended.
+  std::vector<std::string> notes{};
 };
 
 Trained train(const Task& task, const TrainOptions& options, Workers& workers, Hooks hooks);

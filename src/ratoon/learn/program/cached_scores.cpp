@@ -83,18 +83,18 @@ std::vector<int32_t> CachedScores::totals(std::span<const int64_t> biases) const
   return all;
 }
 
-Score score_totals(std::span<const int32_t> totals, int unit, const Task& task, Workers& workers) {
-  const Examples& examples = task.validation;
+Score score_totals(std::span<const int32_t> totals, int unit, const Examples& examples,
+                   const Schema& schema, Workers& workers) {
   const auto count = static_cast<double>(examples.size());
-  if (task.schema.is_regression()) {
+  if (schema.is_regression()) {
     double squares = 0;
     for (size_t i = 0; i < totals.size(); ++i) {
       squares += std::pow(
-          static_cast<double>(totals[i]) / unit - task.schema.units.score(examples.targets[i]), 2);
+          static_cast<double>(totals[i]) / unit - schema.units.score(examples.targets[i]), 2);
     }
-    return regression_score(squares / count, examples, task.schema.units);
+    return regression_score(squares / count, examples, schema.units);
   }
-  const size_t classes = task.schema.outputs();
+  const size_t classes = schema.outputs();
   std::vector<BlockScore> blocks(divide_rounding_up(examples.size(), kLanes));
   workers.for_each(blocks.size(), [&](size_t block, size_t /*worker*/) {
     BlockScore score;

@@ -56,6 +56,7 @@ class CachedScores {
 
 // `unit` is the tally that stands for a score of 1, which is half a margin. For classes, the loss
 // is the cross-entropy, at the best of a few scales from tallies to log-odds.
-Score score_totals(std::span<const int32_t> totals, int unit, const Task& task, Workers& workers);
+Score score_totals(std::span<const int32_t> totals, int unit, const Examples& examples,
+                   const Schema& schema, Workers& workers);
 
 }  // namespace ratoon

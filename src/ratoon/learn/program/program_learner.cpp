@@ -1,129 +1,53 @@
 #include "ratoon/learn/program/program_learner.h"
 
-#include "ratoon/learn/program/hyperparameters.h"
-#include "ratoon/learn/program/tuning.h"
+#include "ratoon/learn/program/maps/map_search.h"
+#include "ratoon/learn/program/voter_search.h"
 #include "ratoon/learn/start_program.h"
 
 namespace ratoon {
 namespace {
 
-Genome starting_genome(const Task& task, const ProgramOptions& options) {
-  Genome genome(task.schema, options.is_tight());
-  if (const std::optional<Bytes> bytecode = start_program(task, options.start_from)) {
-    naming_faults("start-from", [&] { genome.adopt(*bytecode); });
-  }
-  return genome;
-}
-
-// Its candidate is the sum of its lineages. Where there are several, each gives the best that it
-// has been, since they overfit at different ages.
+// Searches for maps where they suit the data and the limits, and otherwise for short voters. A run
+// that resumes goes on with the kind of strand that it has.
 class ProgramLearner final : public Learner {
  public:
   ProgramLearner(const Task& task, const ProgramOptions& options, Workers& workers)
-      : task_(task), workers_(workers), start_(starting_genome(task, options)) {
-    const SizeBudget size_budget(options.max_bytes, options.max_steps, start_, task.training.width);
-    const std::vector<Hyperparameters> all_settings = choose_hyperparameters(task, options);
-    unit_ = kTallyPerScore >> all_settings[0].vote_shift;
-    // Small lineages are too brief to share out, so each then has one thread.
-    runs_side_by_side_ = all_settings.size() > 1 && all_settings.size() >= workers.count() &&
-                         workers.ranks().count() == 1;
-    Random seeds(task.seed, "lineages");
-    for (const Hyperparameters& settings : all_settings) {
-      lineages_.emplace_back(task, start_, size_budget, settings,
-                             lineages_.empty() ? task.seed : seeds.bits(),
-                             runs_side_by_side_ ? one_thread_ : workers);
-    }
-    shares_.resize(all_settings.size());
+      : task_(task),
+        options_(options),
+        workers_(workers),
+        start_(start_program(task, options.start_from)) {
+    if (!options.lineages) search_ = make_map_search(task, options, start_, workers);
+    has_maps_ = search_ != nullptr;
+    if (!has_maps_) search_ = make_voter_search(task, options, start_, workers);
   }
 
-  void step(std::optional<double> /*spent*/) override {
-    (runs_side_by_side_ ? workers_ : one_thread_)
-        .for_each(lineages_.size(), [&](size_t i, size_t /*worker*/) { lineages_[i].step(); });
-  }
-
-  Score validate() override {
-    if (lineages_.size() == 1)
-      return score_totals(lineages_[0].validation_totals(), unit_, task_, workers_);
-    workers_.for_each(lineages_.size(), [&](size_t i, size_t /*worker*/) {
-      std::vector<int32_t> totals = lineages_[i].validation_totals();
-      const double loss = score_totals(totals, unit_, task_, one_thread_).loss;
-      const Genome& genome = lineages_[i].genome();
-      if (loss < shares_[i].loss)
-        shares_[i] = {loss, genome.voting_strands(), genome.biases, std::move(totals)};
-    });
-    std::vector<int32_t> sum(shares_[0].totals.size());
-    for (const Share& share : shares_)
-      std::ranges::transform(sum, share.totals, sum.begin(), std::plus());
-    return score_totals(sum, unit_ * static_cast<int>(shares_.size()), task_, workers_);
-  }
-
-  Evolved candidate() const override {
-    if (lineages_.size() == 1) return ProgramModel{lineages_[0].genome().program()};
-    Genome sum = start_;
-    for (const Share& share : shares_) {
-      if (!share.voters.empty()) append_strand(sum.kept_strands, share.voters);
-      std::ranges::transform(sum.biases, share.biases, sum.biases.begin(), std::plus());
-    }
-    return ProgramModel{sum.program()};
-  }
-
-  size_t evaluations() const override { return total(&Lineage::mutants); }
-  size_t patience() const override {
-    return (task_.schema.is_table() ? tuning::kTablePatience : tuning::kPatience) *
-           start_.ensembles.size();
-  }
-  double least_gain() const override {
-    if (task_.schema.is_regression() || task_.objective.metric != Metric::kAccuracy)
-      return Learner::least_gain();
-    return std::max(Learner::least_gain(),
-                    tuning::kLeastSummedGain / static_cast<double>(task_.held_out.size()));
-  }
-
-  std::vector<Figure> figures() const override {
-    using Record = Lineage::Record;
-    const auto mean = [&](double Record::* figure) {
-      return total([&](const Lineage& lineage) { return lineage.record().*figure; }) /
-             lineages_.size();
-    };
-    return {
-        {"voters", total([](const Lineage& lineage) { return lineage.genome().voter_count(); })},
-        {"bytes", total(&Lineage::bytes)},
-        {"pair_loss", mean(&Record::pair_loss)},
-        {"diversity", mean(&Record::diversity)},
-        {"born", mean(&Record::born)},
-        {"died", mean(&Record::died)},
-        {"rewired", mean(&Record::rewired)},
-        {"reweighted", mean(&Record::reweighted)}};
-  }
+  void step(std::optional<double> spent) override { search_->step(spent); }
+  Score validate() override { return search_->validate(); }
+  Evolved candidate() const override { return search_->candidate(); }
+  std::optional<Estimate> estimate() const override { return search_->estimate(); }
+  size_t evaluations() const override { return search_->evaluations(); }
+  std::vector<Figure> figures() const override { return search_->figures(); }
+  size_t patience() const override { return search_->patience(); }
+  double least_gain() const override { return search_->least_gain(); }
+  bool prefers_latest() const override { return search_->prefers_latest(); }
+  bool is_solved() const override { return search_->is_solved(); }
 
   void transfer(State& state) override {
-    state.same_size(lineages_);
-    for (Share& share : shares_) state(share.loss, share.voters, share.biases, share.totals);
+    uint8_t has_maps = state.version(2) >= 2 && has_maps_ ? 1 : 0;
+    if (state.version(2) >= 2) state(has_maps);
+    State::require(has_maps == 0 || has_maps_);
+    if (has_maps == 0 && has_maps_) search_ = make_voter_search(task_, options_, start_, workers_);
+    has_maps_ = has_maps != 0;
+    state(*search_);
   }
 
  private:
-  struct Share {
-    double loss = INFINITY;
-    Bytes voters;
-    std::vector<int64_t> biases;
-    std::vector<int32_t> totals;  // On the validation examples.
-  };
-
-  template <class Count>
-  double total(Count count) const {
-    double sum = 0;
-    for (const Lineage& lineage : lineages_) sum += std::invoke(count, lineage);
-    return sum;
-  }
-
   const Task& task_;
+  const ProgramOptions options_;
   Workers& workers_;
-  Workers one_thread_{1};
-  const Genome start_;
-  int unit_ = 0;
-  bool runs_side_by_side_ = false;
-  std::deque<Lineage> lineages_;
-  std::vector<Share> shares_;
+  const std::optional<Bytes> start_;
+  std::unique_ptr<Learner> search_;
+  bool has_maps_;
 };
 
 }  // namespace
@@ -137,8 +61,8 @@ void ProgramOptions::declare(OptionTable& table) {
   table.add("max-steps", max_steps, {1, size_t{1} << 40},
             "A prediction never takes more steps of the machine than this.");
   table.add("lineages", lineages, {1, 16},
-            "Programs that evolve apart and are added up: 1, 2, 4, 8 or 16. By default up to 4 for "
-            "a table, and otherwise 1.");
+            "Programs of short voters that evolve apart and are added up: 1, 2, 4, 8 or 16. By "
+            "default up to 4 for a table. A signal or a photo then gets no planes or maps.");
 }
 
 std::unique_ptr<Learner> make_program_learner(const Task& task, const ProgramOptions& options,

@@ -1,0 +1,237 @@
+#include "ratoon/learn/program/maps/map_variation.h"
+
+#include <cmath>
+
+#include "ratoon/learn/program/maps/tuning.h"
+#include "ratoon/machine/operations.h"
+
+namespace ratoon {
+namespace {
+
+namespace tune = map_tuning;
+
+// Minima join conditions, and averages make linear filters. Other operations gained nothing.
+constexpr Op kMapOperations[] = {Op::kMin, Op::kMinNot, Op::kAverage, Op::kAverageNot};
+// Enough readings to set a scaling by, and enough positions to set a threshold by.
+constexpr size_t kSampledReadings = 128;
+constexpr int kSampledPositions = 16;
+// An excess that is cut off here nearly counts the passes above the threshold, but less noisily.
+constexpr int kCountingCap = 8;
+// A map's cells lie within this share of a signal, on planes of a scale near their distances.
+constexpr int kLengthOverReach = 4, kReachOverScale = 8, kScaleOverReach = 2;
+// A stretch that is not the whole signal is shorter by up to this many halvings.
+constexpr int kStretchOctaves = 3;
+
+double between(double low, double high, Random& random) {
+  return low + (high - low) * random.uniform();
+}
+
+// From 1 to `most`, with each octave as likely as the next.
+int log_uniform(int most, Random& random) {
+  const int octave =
+      random.between(0, std::bit_width(static_cast<unsigned>(std::max(most, 1))) - 1);
+  return random.between(1 << octave, std::max(1 << octave, std::min(most, (2 << octave) - 1)));
+}
+
+}  // namespace
+
+MapVariation::MapVariation(const PlaneStack& stack, const PlaneMaker& maker,
+                           const Examples& examples)
+    : stack_(stack) {
+  StripCode::Strip strip;
+  const size_t wanted = std::min(examples.size(), divide_rounding_up(kSampledReadings, cells()));
+  for (size_t i = 0; i < divide_rounding_up(wanted, kStripLanes); ++i) {
+    const uint8_t* planes =
+        maker.run(lanes_of<const uint8_t*>(examples.inputs, i, kStripLanes), strip);
+    sample_.emplace_back(planes, planes + stack.cells() * kStripLanes);
+  }
+}
+
+size_t map_cells(const PlaneStack& stack) {
+  return stack.is_picture() ? tune::kGridSide * tune::kGridSide : 1;
+}
+
+MapVariation::Term MapVariation::new_term(int reach, Random& random) const {
+  Term term{random.pick(kMapOperations), 0, 0, 0};
+  if (stack_.is_picture()) {
+    term.plane = random.below(stack_.scales.size());
+    term.y = random.below(tune::kPatchSide);
+    term.x = random.below(tune::kPatchSide);
+    return term;
+  }
+  const int finest = std::min(reach / kReachOverScale, std::ranges::max(stack_.scales) / 2);
+  for (int scale = -1; scale != 0 && (scale < finest || scale > kScaleOverReach * reach);)
+    scale = stack_.scales[term.plane = random.below(stack_.scales.size())];
+  term.x = random.between(0, 2 * reach);
+  return term;
+}
+
+void MapVariation::draw_pooling(Genes& genes, Random& random) const {
+  if (stack_.is_picture()) return;
+  genes.pool = random.uniform() < tune::kHighestShare ? Op::kHighest : Op::kAddUp;
+  genes.counts = random.uniform() < tune::kCountShare;
+  const double kind = random.uniform();
+  if (kind < tune::kWholeShare) {
+    genes.from = 0;
+    genes.to = 1;
+    return;
+  }
+  // A stretch may hang over either end, so that the ends are read as often as the middle.
+  const double share = kind > 1 - tune::kPointShare
+                           ? 0
+                           : 1 / between(1, 1 << random.between(1, kStretchOctaves), random);
+  const double middle = random.uniform();
+  genes.from = std::max(0.0, middle - share / 2);
+  genes.to = std::min(1.0, middle + share / 2);
+}
+
+Sensor MapVariation::new_map(Random& random) const {
+  Genes genes;
+  draw_pooling(genes, random);
+  const int reach =
+      genes.from == genes.to ? 1 : log_uniform(stack_.width / kLengthOverReach, random);
+  const bool has_one_plane = !stack_.is_picture() && random.uniform() < tune::kOnePlaneShare;
+  const int terms = genes.from == genes.to
+                        ? random.between(1, 2)
+                        : random.between(tune::kNewTerms.low, tune::kNewTerms.high);
+  for (int i = 0; i < terms; ++i) {
+    genes.terms.push_back(new_term(reach, random));
+    if (has_one_plane) genes.terms.back().plane = genes.terms.front().plane;
+  }
+  return express(std::move(genes), random);
+}
+
+Sensor MapVariation::mutant_of(const Sensor& parent, Random& random) const {
+  Genes genes = genes_of(parent);
+  std::vector<Term>& terms = genes.terms;
+  if (terms.empty()) return new_map(random);
+  const int reach = std::clamp(std::ranges::max(terms, {}, &Term::x).x * 2 / 3, 1,
+                               std::max(1, stack_.width / kLengthOverReach));
+  do {
+    const size_t at = random.below(terms.size());
+    const Term other = new_term(reach, random);
+    switch (random.below(stack_.is_picture() ? 6 : 7)) {
+      case 0: terms[at] = other; break;
+      case 1: terms[at].op = other.op; break;
+      case 2: terms[at].plane = other.plane; break;
+      case 3: terms[at] = {terms[at].op, terms[at].plane, other.y, other.x}; break;
+      case 4:
+        if (terms.size() < kMostTerms) terms.insert(terms.begin() + at + 1, other);
+        break;
+      case 5:
+        if (terms.size() > 1) terms.erase(terms.begin() + at);
+        break;
+      default: draw_pooling(genes, random);
+    }
+  } while (random.one_in(2));
+  return express(std::move(genes), random);
+}
+
+MapVariation::Genes MapVariation::genes_of(const Sensor& map) const {
+  Genes genes{.terms = {}, .pool = map.pool};
+  int widest = 0;
+  for (const Instruction& in : map.body()) {
+    if (in.op == Op::kNot && !genes.terms.empty()) genes.terms.back().op = Op::kMinNot;
+    if (in.op == Op::kMin && in.source == Source::kConstant) genes.counts = true;
+    if (in.source != Source::kCell || genes.terms.size() == kMostTerms) continue;
+    const int place = std::abs(in.a) % static_cast<int>(stack_.cells()),
+              within = place % stack_.area();
+    const int most = stack_.is_picture() ? tune::kPatchSide - 1 : stack_.width - 1;
+    const Term& term = genes.terms.emplace_back(Term{in.op, place / stack_.area(),
+                                                     std::min(within / stack_.width, most),
+                                                     std::min(within % stack_.width, most)});
+    widest = std::max(widest, term.x);
+  }
+  if (stack_.is_picture()) return genes;
+  const double positions = stack_.width - widest;
+  genes.from = std::clamp(map.start / positions, 0.0, 1.0);
+  genes.to = std::clamp(genes.from + (map.passes() - 1) * map.loops[0].stride / positions,
+                        genes.from, 1.0);
+  return genes;
+}
+
+// `free_height` and `free_width` count the positions at which the body stays within the planes.
+void MapVariation::lay_out(const Genes& genes, int free_height, int free_width, Sensor& map) const {
+  if (!stack_.is_picture()) {
+    int finest = stack_.width;
+    for (const Term& term : genes.terms) finest = std::min(finest, stack_.scales[term.plane]);
+    map.start = std::min(static_cast<int>(genes.from * free_width), free_width - 1);
+    const int span = std::max(1, static_cast<int>(genes.to * free_width) - map.start);
+    const int stride = std::max<int>(finest / tune::kPassesPerScale,
+                                     divide_rounding_up(span, tune::kMostSignalPasses));
+    map.loops[0] = {static_cast<int>(divide_rounding_up(span, stride)), stride};
+    return;
+  }
+  const int side = tune::kGridSide;
+  for (const auto& [axis, free, unit] :
+       {std::array{0, free_height, stack_.width}, {1, free_width, 1}}) {
+    const int step = std::max<int>(1, free / (side - 1 + tune::kCellOverlap));
+    map.grid[axis] = {side, step * unit};
+    map.loops[axis] = {free - (side - 1) * step, unit};
+  }
+}
+
+Sensor MapVariation::express(Genes genes, Random& random) const {
+  const auto [top, bottom] = std::ranges::minmax(genes.terms, {}, &Term::y);
+  const auto [left, right] = std::ranges::minmax(genes.terms, {}, &Term::x);
+  Sensor map;
+  lay_out(genes, stack_.height - (bottom.y - top.y), stack_.width - (right.x - left.x), map);
+  map.pool = map.passes() > 1 ? genes.pool : Op::kHighest;
+  for (const Term& term : genes.terms) {
+    const int offset =
+        term.plane * stack_.area() + (term.y - top.y) * stack_.width + term.x - left.x;
+    const bool is_first = map.length == 0;
+    map.append({is_first ? Op::kMin : term.op, Source::kCell, offset});
+    if (is_first && is_one_of(term.op, Op::kMinNot, Op::kAverageNot)) map.append({Op::kNot});
+  }
+  if (map.pool == Op::kAddUp) {
+    const double share =
+        between(tune::kThresholdQuantiles.low, tune::kThresholdQuantiles.high, random);
+    // Below the highest byte, or nothing could exceed it.
+    const int threshold = std::min(quantile_of_body(map, share, random), 255 - kCountingCap);
+    map.append({Op::kSubClamped, Source::kConstant, threshold});
+    if (genes.counts) map.append({Op::kMin, Source::kConstant, kCountingCap});
+    map.scaling.takes_root = stack_.is_picture();
+  }
+  fit_scaling(map);
+  return map;
+}
+
+int MapVariation::quantile_of_body(const Sensor& map, double share, Random& random) const {
+  // Positions from the first that the map reads to the last.
+  int span = 1;
+  for (const Sensor::Loops& loops : {map.loops, map.grid}) {
+    for (const Sensor::Loop& loop : loops) span += (loop.count - 1) * loop.stride;
+  }
+  Sensor probe = map;
+  const int count = std::min(span, kSampledPositions);
+  probe.loops = {};
+  probe.grid = {{{count, span / count}, {}}};
+  probe.start += random.below(span / count);
+  alignas(64) std::array<uint8_t, kSampledPositions * kStripLanes> values;
+  run_sensor(probe, random.pick(sample_).data(), values.data(), kStripLanes);
+  std::array<int, 256> counts{};
+  for (const uint8_t value : std::span(values).first(count * kStripLanes)) ++counts[value];
+  int quantile = 0;
+  for (int below = counts[0]; below < share * count * kStripLanes;) below += counts[++quantile];
+  return quantile;
+}
+
+void MapVariation::fit_scaling(Sensor& map) const {
+  const size_t per_strip = map.cells() * kStripLanes;
+  std::vector<int32_t> values(sample_.size() * per_strip);
+  for (size_t i = 0; i < sample_.size(); ++i)
+    run_unscaled(map, sample_[i].data(), &values[i * per_strip]);
+  int64_t sum = 0, squares = 0;
+  for (const int64_t value : values) {
+    sum += value;
+    squares += value * value;
+  }
+  const auto count = static_cast<int64_t>(values.size());
+  // The 1 keeps a map that hardly varies from being blown up.
+  const int64_t spread = count + scalar::Root(count * squares - sum * sum);
+  map.scaling.gain = std::max<int64_t>(1, (count * kReadingSpread << kGainBits) / spread);
+  map.scaling.offset = static_cast<int32_t>(sum / count - (128 << kGainBits) / map.scaling.gain);
+}
+
+}  // namespace ratoon

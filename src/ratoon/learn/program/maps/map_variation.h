@@ -1,0 +1,52 @@
+#pragma once
+
+#include "ratoon/base/random.h"
+#include "ratoon/learn/program/maps/plane_stack.h"
+
+namespace ratoon {
+
+// The spread to which each map's readings are scaled, which leaves four of them each way in a byte.
+inline constexpr int kReadingSpread = 32;
+
+// The most cells that a map folds.
+inline constexpr size_t kMostTerms = 10;
+
+// How many readings each map gives.
+size_t map_cells(const PlaneStack& stack);
+
+// Blind variation of maps. A map folds a few cells of the planes into one byte at each position,
+// and pools that over a stretch of a signal, or over each cell of a grid on a picture. Its
+// threshold and its scaling are set from a sample of examples, with no label.
+class MapVariation {
+ public:
+  MapVariation(const PlaneStack& stack, const PlaneMaker& maker, const Examples& examples);
+
+  size_t cells() const { return map_cells(stack_); }
+  Sensor new_map(Random& random) const;
+  Sensor mutant_of(const Sensor& parent, Random& random) const;
+
+ private:
+  struct Term {
+    Op op;
+    int plane, y, x;
+  };
+  struct Genes {
+    std::vector<Term> terms;
+    Op pool = Op::kAddUp;
+    bool counts = false;      // Whether it counts passes above the threshold, or adds their excess.
+    double from = 0, to = 1;  // The stretch of a signal, in shares of the positions that fit.
+  };
+
+  Term new_term(int reach, Random& random) const;
+  void draw_pooling(Genes& genes, Random& random) const;
+  Genes genes_of(const Sensor& map) const;
+  Sensor express(Genes genes, Random& random) const;
+  void lay_out(const Genes& genes, int free_height, int free_width, Sensor& map) const;
+  int quantile_of_body(const Sensor& map, double share, Random& random) const;
+  void fit_scaling(Sensor& map) const;
+
+  const PlaneStack& stack_;
+  std::vector<Buffer<uint8_t>> sample_;  // The planes of a few strips.
+};
+
+}  // namespace ratoon

@@ -1,0 +1,241 @@
+#include "ratoon/learn/program/maps/plane_stack.h"
+
+#include <cmath>
+
+#include "ratoon/data/signal_shape.h"
+#include "ratoon/learn/program/maps/tuning.h"
+#include "ratoon/machine/operations.h"
+
+namespace ratoon {
+namespace {
+
+constexpr int kMiddle = 128;
+// Smaller pictures leave no room for a grid of cells.
+constexpr size_t kSmallestPhoto = 20;
+// Larger ones are shrunk to at most this side, from this many samples each way.
+constexpr double kWorkingSide = 40;
+constexpr int kMostSamples = 3;
+// A drawing has one value in at least this share of its bytes.
+constexpr double kBlankShare = 1.0 / 3;
+// Blocks of lanes would take too much memory for wider examples, so even drawings get maps.
+constexpr size_t kWidestForLanes = size_t{1} << 16;
+// Further channels add little, and each costs two planes.
+constexpr size_t kMostChannels = 6;
+// The planes of a signal of bytes are one strand, whose share of the machine's steps bounds them.
+constexpr size_t kMostByteSignalCells = size_t{1} << 15;
+constexpr int kMostDoublings = 4;
+
+Instruction on_cell(Op op, int offset) { return {op, Source::kCell, offset}; }
+
+// Writes a strand of planes, each of which gets a gain that spreads it well about the middle.
+class PlaneWriter {
+ public:
+  // `before` are the strands that make what it reads, if that is not the input.
+  PlaneWriter(const Examples& examples, ByteView before, int32_t tag)
+      : examples_(examples), before_(before.begin(), before.end()) {
+    write_tag(tag, strand_);
+    if (!before.empty()) write_instruction({.op = Op::kBind, .a = tag - 1}, strand_);
+  }
+
+  // `layout` gives the start, the grid and any pooling.
+  void add(Sensor layout, std::span<const Instruction> body, bool is_amplified = true) {
+    for (const Instruction& in : body) layout.append(in);
+    planes_.emplace_back(layout, is_amplified);
+  }
+  void add(const Sensor& layout, std::initializer_list<Instruction> body,
+           bool is_amplified = true) {
+    add(layout, std::span(body.begin(), body.size()), is_amplified);
+  }
+
+  // All the strands so far.
+  Bytes finish() {
+    StripCode::Strip strip;
+    const auto sample = lanes_of<const uint8_t*>(examples_.inputs, 0, kStripLanes);
+    const uint8_t* bytes = PlaneMaker(program(), examples_.width).run(sample, strip);
+    for (auto& [plane, is_amplified] : planes_) {
+      const size_t count = plane.cells() * kStripLanes;
+      double squares = 0;
+      for (const int byte : std::span(std::exchange(bytes, bytes + count), count))
+        squares += (byte - kMiddle) * (byte - kMiddle);
+      int doublings = 0;
+      const double most_squares = 2 * map_tuning::kPlaneSpread * map_tuning::kPlaneSpread * count;
+      while (is_amplified && doublings < kMostDoublings && (squares *= 4) <= most_squares)
+        ++doublings;
+      if (doublings == 0) continue;
+      plane.append({Op::kSubClamped, Source::kConstant, kMiddle - (kMiddle >> doublings)});
+      for (int i = 0; i < doublings; ++i) plane.append({Op::kDouble});
+    }
+    return program();
+  }
+
+ private:
+  Bytes program() const {
+    Bytes strand = strand_, all = before_;
+    for (int32_t cursor = 0; const auto& [plane, is_amplified] : planes_)
+      plane.encode(strand, Sensor::Sink::kProduct, std::exchange(cursor, plane.start));
+    append_strand(all, strand);
+    return all;
+  }
+
+  const Examples& examples_;
+  Bytes before_, strand_;
+  std::vector<std::pair<Sensor, bool>> planes_;
+};
+
+struct PictureShape {
+  int height, width, channels;
+  int row_stride, pixel_stride, channel_stride;
+};
+
+std::optional<PictureShape> picture_shape(const Shape& shape) {
+  if (shape.size() != 2 && shape.size() != 3) return std::nullopt;
+  const int a = shape[0], b = shape[1], c = shape.size() > 2 ? shape[2] : 1;
+  const PictureShape picture =
+      a < c ? PictureShape{b, c, a, c, 1, b * c} : PictureShape{a, b, c, b * c, c, 1};
+  if (std::cmp_less(std::min(picture.height, picture.width), kSmallestPhoto)) return std::nullopt;
+  return picture;
+}
+
+bool has_blank_ground(const Examples& examples) {
+  std::array<size_t, 256> counts{};
+  const auto sample = lanes_of<const uint8_t*>(examples.inputs, 0);
+  for (const uint8_t* input : sample) {
+    for (const uint8_t byte : std::span(input, examples.width)) ++counts[byte];
+  }
+  return std::ranges::max(counts) >= kBlankShare * sample.size() * examples.width;
+}
+
+// Grey, and then the opponent colours or the channels as they are, at the working size.
+Bytes write_colours(const Examples& examples, const PictureShape& picture, int shrink) {
+  Sensor layout;
+  layout.grid = {{{picture.height / shrink, shrink * picture.row_stride},
+                  {picture.width / shrink, shrink * picture.pixel_stride}}};
+  if (const int samples = std::min(shrink, kMostSamples), step = shrink / samples; samples > 1) {
+    layout.pool = Op::kAddUp;
+    layout.loops = {{{samples, step * picture.row_stride}, {samples, step * picture.pixel_stride}}};
+    layout.scaling.gain =
+        static_cast<int32_t>(divide_rounding_up(1 << kGainBits, samples * samples));
+  }
+  const auto channel = [&](Op op, int number) {
+    return on_cell(op, number * picture.channel_stride);
+  };
+  PlaneWriter colours(examples, {}, PlaneStack::kTag - 1);
+  if (picture.channels == 3) {
+    colours.add(layout, {channel(Op::kMin, 0), channel(Op::kAverage, 2), channel(Op::kAverage, 1)},
+                false);
+    colours.add(layout, {channel(Op::kMin, 0), channel(Op::kAverageNot, 1)});
+    colours.add(layout,
+                {channel(Op::kMin, 0), channel(Op::kAverage, 1), channel(Op::kAverageNot, 2)});
+  } else {
+    for (int i = 0; i < picture.channels; ++i) colours.add(layout, {channel(Op::kMin, i)}, false);
+  }
+  return colours.finish();
+}
+
+PlaneStack picture_planes(const Examples& examples, PictureShape picture) {
+  picture.channels = std::min<int>(picture.channels, kMostChannels);
+  const double side = std::sqrt(static_cast<double>(picture.height) * picture.width);
+  const int shrink = std::min<int>(std::ceil(side / kWorkingSide),
+                                   std::min(picture.height, picture.width) / (kSmallestPhoto / 2));
+  const int height = picture.height / shrink, row = picture.width / shrink;
+  PlaneStack stack{height - 2, row - 2, {}, {}};
+  PlaneWriter planes(examples, write_colours(examples, picture, shrink), PlaneStack::kTag);
+  Sensor layout;
+  layout.grid = {{{stack.height, row}, {stack.width, 1}}};
+  const auto add = [&](int scale, std::initializer_list<Instruction> body) {
+    planes.add(layout, body);
+    stack.scales.push_back(scale);
+  };
+  const auto edge = [&](int ahead, int behind) {
+    add(1, {on_cell(Op::kMin, ahead), on_cell(Op::kAverageNot, behind)});
+  };
+  const auto ridge = [&](int step) {
+    add(1, {on_cell(Op::kMin, step), on_cell(Op::kAverage, -step), on_cell(Op::kAverageNot, 0)});
+  };
+  for (int channel = 0; channel < picture.channels; ++channel) {
+    layout.start = channel * height * row + row + 1;
+    if (channel == 0) {
+      for (const int step : {1, row, row + 1}) edge(step, 0);
+      edge(row, 1);
+      for (const int step : {1, row, row + 1, row - 1}) ridge(step);
+    }
+    // Detail: how a cell differs from those around it.
+    add(2, {on_cell(Op::kMin, 2 * row), on_cell(Op::kAverage, -2 * row), on_cell(Op::kAverage, 2),
+            on_cell(Op::kAverage, -2), on_cell(Op::kAverageNot, 0)});
+    add(0, {on_cell(Op::kMin, 0)});
+  }
+  stack.strands = planes.finish();
+  return stack;
+}
+
+std::optional<PlaneStack> byte_signal_planes(const Examples& examples, const Shape& shape) {
+  std::vector<float> sample;
+  for (const uint8_t* input : lanes_of<const uint8_t*>(examples.inputs, 0, kSignalSampleRows))
+    sample.insert(sample.end(), input, input + examples.width);
+  const std::optional<SignalShape> signal = find_signal_shape(shape, sample);
+  if (!signal) return std::nullopt;
+  // The widest difference must stay within the signal, which costs that much at each end.
+  const int stride = signal->time_stride(), length = signal->length;
+  int widest = 1;
+  while (2 * widest <= std::min<int>(length / 32, kWidestScale)) widest *= 2;
+  PlaneStack stack{1, length - 2 * widest, {}, {}};
+  PlaneWriter planes(examples, {}, PlaneStack::kTag);
+  Sensor layout;
+  layout.grid[0] = {stack.width, stride};
+  for (size_t channel = 0; channel < signal->channels; ++channel) {
+    layout.start = signal->place(widest, channel);
+    planes.add(layout, {on_cell(Op::kMin, 0)});
+    stack.scales.push_back(0);
+    for (int scale = 1; scale <= widest; scale *= 2) {
+      const int step = scale * stride;
+      planes.add(layout, {on_cell(Op::kMin, step), on_cell(Op::kAverageNot, 0)});
+      planes.add(layout, {on_cell(Op::kMin, step), on_cell(Op::kAverage, -step),
+                          on_cell(Op::kAverageNot, 0)});
+      stack.scales.insert(stack.scales.end(), 2, scale);
+    }
+  }
+  if (stack.cells() > kMostByteSignalCells) return std::nullopt;
+  stack.strands = planes.finish();
+  return stack;
+}
+
+}  // namespace
+
+std::optional<PlaneStack> find_planes(const Task& task) {
+  const Schema& schema = task.schema;
+  const Examples& examples = task.training;
+  if (const std::optional<Planes>& planes = schema.encoding.planes) {
+    PlaneStack stack{1, static_cast<int>(planes->signal.length), {}, {}};
+    for (size_t plane = 0; plane < planes->count(); ++plane)
+      stack.scales.push_back(planes->scale(plane));
+    return stack;
+  }
+  if (schema.is_table()) return std::nullopt;
+  if (const std::optional<PictureShape> picture = picture_shape(schema.shape)) {
+    if (examples.width <= kWidestForLanes && has_blank_ground(examples)) return std::nullopt;
+    return picture_planes(examples, *picture);
+  }
+  if (!schema.encoding.empty() || examples.width > kMostByteSignalCells) return std::nullopt;
+  return byte_signal_planes(examples, schema.shape);
+}
+
+PlaneMaker::PlaneMaker(ByteView strands, size_t input_bytes)
+    : code_(input_bytes), cells_(input_bytes) {
+  const Program program(strands);
+  for (size_t index = 0; index < program.strand_count(); ++index) {
+    const std::optional<Voter> voter = Voter::parse(program.strand(index));
+    const bool fits = voter && voter->motif.has_value() == (index > 0) &&
+                      code_.add(*voter, view_).has_value() && code_.tally_count() == 0;
+    if (!fits) throw InputError("its first strands do not make planes");
+    ++view_;
+    cells_ = voter->product_bytes();
+  }
+}
+
+const uint8_t* PlaneMaker::run(std::span<const uint8_t* const> examples,
+                               StripCode::Strip& strip) const {
+  code_.run(examples, strip);
+  return strip.view(view_);
+}
+
+}  // namespace ratoon

@@ -1,0 +1,68 @@
+#include "ratoon/learn/program/maps/weight_climb.h"
+
+#include <cstdlib>
+
+namespace ratoon {
+namespace {
+
+// The bias must be able to cross from one goal to the other in a few turns.
+constexpr WeightSteps kBiasSteps[] = {{.largest = kGoal / 4, .rounds = 4},
+                                      {.largest = 32, .rounds = 2}};
+
+}  // namespace
+
+ClimbedWeight climb_weight(int weight, Moments moments, const WeightSteps& steps, Random& random) {
+  int moved = 0;
+  int64_t lowest = 0;
+  for (int round = 0; round < steps.rounds; ++round) {
+    uint32_t bits = random.bits();
+    for (int mutant = 0; mutant < WeightSteps::kMutantsPerRound; ++mutant, bits >>= 8) {
+      // One bit gives the sign, two an octave, and five a size within it.
+      const int size =
+          1 + static_cast<int>((steps.largest >> (bits >> 1 & 3)) * (bits >> 3 & 31) >> 5);
+      const int tried = moved + ((bits & 1) != 0 ? size : -size);
+      const int64_t change =
+          moments.loss_change(tried) + steps.price * tried * (2 * weight + tried);
+      const bool wins = change < lowest && std::abs(weight + tried) <= kHeaviestWeight;
+      moved = wins ? tried : moved;
+      lowest = wins ? change : lowest;
+    }
+  }
+  return {weight + moved, -lowest};
+}
+
+LinearScore::LinearScore(Buffer<int16_t> goals, Buffer<int16_t> limits, bool is_hinge)
+    : goals_(std::move(goals)),
+      limits_(std::move(limits)),
+      residuals_(goals_),
+      ones_(goals_.size(), kWeightUnit),
+      is_hinge_(is_hinge) {}
+
+void LinearScore::set_weight(size_t reading, Readings readings, int weight) {
+  change_weight(readings, weights_[reading], weight, residuals_);
+  weights_[reading] = static_cast<int16_t>(weight);
+}
+
+void LinearScore::set_bias(int bias) {
+  for (int16_t& residual : residuals_) residual = static_cast<int16_t>(residual + bias_ - bias);
+  bias_ = bias;
+}
+
+void LinearScore::erase(size_t first, size_t count) {
+  weights_.erase(weights_.begin() + first, weights_.begin() + first + count);
+}
+
+void LinearScore::climb(size_t reading, Readings readings, const WeightSteps& steps,
+                        Random& random) {
+  const Moments moments = moments_of(readings, errors(0, residuals_.size()));
+  set_weight(reading, readings, climb_weight(weights_[reading], moments, steps, random).weight);
+}
+
+void LinearScore::climb_bias(Random& random) {
+  for (const WeightSteps& steps : kBiasSteps) {
+    const Moments moments = moments_of({ones_.data(), 0}, errors(0, residuals_.size()));
+    set_bias(bias_ + climb_weight(0, moments, steps, random).weight);
+  }
+}
+
+}  // namespace ratoon
