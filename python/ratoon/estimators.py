@@ -17,6 +17,7 @@ import ratoon._core as _core
 from ratoon._frames import Column, columns_of, has_names, is_frame
 from ratoon._labels import label_type, typed_labels
 from ratoon._options import as_options, thread_count
+from ratoon._signals import padded_signals
 
 Callback = Callable[[dict[str, float]], bool | None]
 PathLike = str | os.PathLike[str]
@@ -66,7 +67,12 @@ class _Evolved(BaseEstimator):
                 validate_data(self, X, reset=reset, skip_check_array=True)
             model = None if reset else self._model
             return _core.Dataset.of_frame(columns_of(X), has_names(X), reading, model)
-        X = validate_data(self, X, reset=reset, order="C", allow_nd=True, ensure_all_finite=False)
+        X = padded_signals(X)
+        checks: dict[str, Any] = {"order": "C", "allow_nd": True, "ensure_all_finite": False}
+        if not reset and getattr(X, "ndim", 0) == 3 and self._model.takes_signals:
+            X = check_array(X, **checks)  # Their length may differ from the training data's.
+        else:
+            X = validate_data(self, X, reset=reset, **checks)
         return _core.Dataset.of_array(X.astype(X.dtype.newbyteorder("="), copy=False), reading)
 
     def _options(self) -> dict[str, Any]:
@@ -84,6 +90,8 @@ class _Evolved(BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """X is a frame, or an array with an example in each row; pictures may keep their shape.
+
+        Signals may have channels before or after time, or be a list of arrays of unequal length.
 
         After Ctrl-C or an exception in the callback, the best model so far is kept.
         """
