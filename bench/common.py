@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 BINARY = Path(__file__).resolve().parents[1] / "build/bin/ratoon"
 PAGE = Path(__file__).resolve().parents[1] / "docs/benchmarks.md"
+BOARD = Path(__file__).resolve().parents[1] / "examples/cortex_m/run"
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 THREADS = 2
 
@@ -29,7 +30,7 @@ ByteArray = NDArray[np.uint8]
 
 @dataclass
 class Images:
-    """The contents of a folder with the four standard MNIST files, gzipped."""
+    """Pictures and their labels."""
 
     train: ByteArray
     train_labels: ByteArray
@@ -38,6 +39,7 @@ class Images:
 
     @classmethod
     def read(cls, folder: Path) -> "Images":
+        """From the four standard MNIST files, gzipped."""
         kinds = ["images-idx3", "labels-idx1"]
         names = [f"{part}-{kind}-ubyte.gz" for part in ["train", "t10k"] for kind in kinds]
         return cls(*(read_idx(folder / name) for name in names))

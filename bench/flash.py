@@ -2,15 +2,13 @@ import ctypes
 import re
 import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import lightgbm
 import numpy as np
-from common import THREADS, Benchmark, Images, print_table, ratoon, train
+from common import BOARD, THREADS, Benchmark, Images, print_table, ratoon, train
 from sklearn.neural_network import MLPClassifier
 
-BOARD = Path(__file__).resolve().parents[1] / "examples/cortex_m/run"
 HEADER = """#include <stdint.h>
 #define RATOON_INPUT_BYTES 784
 int ratoon_predict(const uint8_t *x);

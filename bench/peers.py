@@ -70,6 +70,43 @@ def train_cnn(images: Images, seconds: float, seed: int = 0) -> Curve:
     return trace(step, score, seconds)
 
 
+def photo_cnn(images: Images, seconds: float, seed: int) -> float:
+    """The test accuracy of three 3x3 convolutions of 32, 64 and 128 channels with batch norm.
+
+    AdamW's rate rises for a tenth of the time and then falls to 0. Half the batches are flipped.
+    """
+    import torch
+    from torch import nn
+
+    torch.set_num_threads(THREADS)
+    torch.manual_seed(seed)
+    mean, spread = float(images.train[:5000].mean()), float(images.train[:5000].std())
+    pictures, labels = torch.tensor(images.train), torch.tensor(images.train_labels).long()
+    layers: list[nn.Module] = []
+    for before, after in [(3, 32), (32, 64), (64, 128)]:
+        layers += [nn.Conv2d(before, after, 3, padding=1, bias=False), nn.MaxPool2d(2)]
+        layers += [nn.BatchNorm2d(after), nn.ReLU()]
+    network = nn.Sequential(*layers, nn.Flatten(), nn.Linear(2048, 10))
+    network = network.to(memory_format=torch.channels_last)
+    adam = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+
+    def scores(batch: torch.Tensor) -> torch.Tensor:
+        return network((batch.permute(0, 3, 1, 2) - mean) / spread)
+
+    start = time.perf_counter()
+    while (share := (time.perf_counter() - start) / seconds) < 1:
+        adam.param_groups[0]["lr"] = float(np.interp(share, [0, 0.1, 1], [6e-5, 6e-3, 0]))
+        chosen = torch.randint(len(pictures), (128,))
+        batch = pictures[chosen].flip(2) if chosen[0] % 2 else pictures[chosen]
+        adam.zero_grad()
+        nn.functional.cross_entropy(scores(batch), labels[chosen], label_smoothing=0.1).backward()
+        adam.step()
+    network.eval()
+    with torch.no_grad():
+        answers = torch.cat([scores(part) for part in torch.tensor(images.test).split(500)])
+    return float(np.mean(answers.argmax(1).numpy() == images.test_labels))
+
+
 class BoostedTrees:
     """LightGBM, set up for speed on pixels: 15 bins and a quarter of the columns for each tree."""
 

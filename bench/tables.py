@@ -1,9 +1,10 @@
-import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
+import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -24,18 +25,28 @@ TABLES: dict[str, tuple[dict[str, Any], str | None]] = {
 }
 
 
-def boosted(training: Any, test: Any, regress: bool) -> tuple[float, float]:
-    """Default LightGBM's score and seconds of fitting."""
-    kind = lightgbm.LGBMRegressor if regress else lightgbm.LGBMClassifier
-    model = kind(n_jobs=THREADS, verbose=-1)
-    start = time.perf_counter()
-    model.fit(training.iloc[:, :-1], training.iloc[:, -1])
-    seconds = time.perf_counter() - start
-    return model.score(test.iloc[:, :-1], test.iloc[:, -1]), seconds
+def boosted(training: Any, test: Any, regress: bool) -> list[float]:
+    """The score and the seconds of fitting of default LightGBM, and then of default CatBoost."""
+    texts = list(training.iloc[:, :-1].select_dtypes("category"))
+    light = lightgbm.LGBMRegressor if regress else lightgbm.LGBMClassifier
+    cat = catboost.CatBoostRegressor if regress else catboost.CatBoostClassifier
+    quiet = {"verbose": False, "allow_writing_files": False}
+    # CatBoost takes no missing categories.
+    as_texts = [
+        part.assign(**{c: part[c].map(str, None) for c in texts}) for part in (training, test)
+    ]
+    figures = []
+    for model, (known, new) in [
+        (light(n_jobs=THREADS, verbose=-1), (training, test)),
+        (cat(thread_count=THREADS, cat_features=texts, **quiet), as_texts),
+    ]:
+        seconds = wall_time(partial(model.fit, known.iloc[:, :-1], known.iloc[:, -1]))
+        figures += [model.score(new.iloc[:, :-1], new.iloc[:, -1]), seconds]
+    return figures
 
 
 class Tables(Benchmark):
-    """Programs on tables beside default LightGBM, by five-fold cross-validation."""
+    """Programs on tables beside default LightGBM and CatBoost, by five-fold cross-validation."""
 
     def _folds(self, name: str) -> Iterator[tuple[Any, Any]]:
         """Also writes each pair of parts to files. Duplicate rows are dropped first."""
@@ -66,14 +77,19 @@ class Tables(Benchmark):
                 run = self._train(*["--regress"] * regress)
                 own = run["test"]["r2" if regress else "accuracy"], run["seconds"]
                 runs.append([*own, *boosted(*parts, regress), self.model.stat().st_size])
-            ours, seconds, theirs, their_seconds, size = np.mean(runs, 0)
+            *figures, size = np.mean(runs, 0)
             if not regress:
-                scores.append((ours, theirs))
-            timing = f"{seconds:.2f} s, {seconds / their_seconds:.1f}x"
-            return [name, f"{ours:.2%}", f"{theirs:.2%}", timing, f"{size / 1000:.0f} kB"]
+                scores.append(figures)
+            return [name, *cells(figures), f"{size / 1000:.0f} kB"]
 
-        print_table(["table", "Ratoon", "LightGBM", "time, and ratio", "model"], map(row, TABLES))
-        print("\nMean accuracy: {:.2%} and {:.2%}".format(*np.mean(scores, 0)))
+        def cells(figures: Any) -> list[str]:
+            return [f"{score:.2%} in {time:.2f} s" for score, time in np.reshape(figures, (-1, 2))]
+
+        def rows() -> Iterator[list[str]]:
+            yield from map(row, TABLES)
+            yield ["mean", *cells(np.mean(scores, 0)), ""]
+
+        print_table(["table", "Ratoon", "LightGBM", "CatBoost", "model"], rows())
 
     def metrics(self) -> None:
         """Each figure for the default, and for a run that serves it."""
