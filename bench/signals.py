@@ -21,7 +21,7 @@ def minirocket(path: Path, seed: int) -> Run:
         np.ascontiguousarray(np.atleast_3d(arrays[name]).transpose(0, 2, 1))
         for name in ["x_train", "x_test"]
     )
-    MiniRocketClassifier(n_kernels=84, n_jobs=THREADS).fit(x[:4], [0, 1, 0, 1]).predict(x[:2])
+    MiniRocketClassifier(n_kernels=84, n_jobs=THREADS).fit(x[:4], np.arange(4) % 2).predict(x[:2])
     start = time.perf_counter()
     model = MiniRocketClassifier(n_jobs=THREADS, random_state=seed).fit(x, arrays["y_train"])
     accuracy = float(np.mean(model.predict(x_test) == arrays["y_test"]))

@@ -125,10 +125,10 @@ TEST(Simplification, RemovesWhatTheCasesDoNotNeed) {
   const Problem problem(cases, 0);
   const Bytes body = assemble("add 5\nsub 5\nifgt 900\nload 1\nend\nadd r0\nmax -40");
   Random random(0, "simplify");
-  Solution small{body, Judge(problem).assess(body)};
+  Solution small{body, CaseEvaluator(problem).assess(body)};
   simplify(small, problem, CaseGenes(problem), random, {});
   EXPECT_LE(small.body.size(), 2);
-  EXPECT_EQ(Judge(problem).assess(small.body).failures, 0);
+  EXPECT_EQ(CaseEvaluator(problem).assess(small.body).failures, 0);
 }
 
 TEST(ProgramEvaluator, RunsEachLiveCodeOnceAndMarksTheDead) {

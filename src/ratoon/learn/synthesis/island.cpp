@@ -26,7 +26,7 @@ Island::Island(const Problem& problem, const CaseGenes& genes, size_t population
       genes_(genes),
       population_(population),
       random_(seed, "island"),
-      judge_(problem, pulse) {}
+      evaluator_(problem, pulse) {}
 
 void Island::run_generation() {
   draw_sample();
@@ -38,7 +38,7 @@ void Island::run_generation() {
     record_ = {SIZE_MAX, std::numeric_limits<double>::infinity()};
     last_record_ = generations_;
     ++starts_;
-    grade(founders);
+    evaluate(founders);
     examine_leaders(founders);
     ga_.emplace(std::move(founders), errors_, breeding(), random_.bits());
   } else {
@@ -46,7 +46,7 @@ void Island::run_generation() {
     const auto& offspring = ga_->ask([&](const Bytes& mother, const Bytes& father,
                                          Random& random) { return breed(mother, father, random); },
                                      this_thread);
-    grade(offspring);
+    evaluate(offspring);
     examine_leaders(offspring);
     ga_->tell(errors_);
   }
@@ -54,7 +54,7 @@ void Island::run_generation() {
 }
 
 void Island::transfer(State& state) {
-  state(random_, judge_, counterexamples_, best_, record_, generations_, last_record_, starts_);
+  state(random_, evaluator_, counterexamples_, best_, record_, generations_, last_record_, starts_);
   if (starts_ > 0)
     state(ga_ ? *ga_ : ga_.emplace(std::vector<Bytes>(), ErrorTable(), breeding(), 0));
 }
@@ -87,15 +87,15 @@ void Island::draw_sample() {
 }
 
 // Each sampled case gives lexicase selection two errors, and the size gives one more.
-void Island::grade(const std::vector<Bytes>& bodies) {
+void Island::evaluate(const std::vector<Bytes>& bodies) {
   errors_.cases = 2 * sample_.size() + 1;
   errors_.errors.resize(bodies.size() * errors_.cases);
   for (size_t member = 0; member < bodies.size(); ++member) {
     const std::span<float> row = errors_.row(member);
     row.back() = std::floor(static_cast<float>(bodies[member].size()) / kFreeBytes);
-    judge_.load(bodies[member]);
+    evaluator_.load(bodies[member]);
     for (size_t i = 0; i < sample_.size(); ++i) {
-      const std::optional<Miss> miss = judge_.attempt(sample_[i]);
+      const std::optional<Miss> miss = evaluator_.attempt(sample_[i]);
       if (!miss) {
         row[0] = std::numeric_limits<float>::quiet_NaN();
         break;
@@ -119,10 +119,10 @@ void Island::examine_leaders(const std::vector<Bytes>& bodies) {
     consider(bodies[leader]);
 
   for (size_t member = 0, checks = 0; member < bodies.size() && checks < kMostChecks; ++member) {
-    if (edits[member] != 0 || best_.standing.failures == 0) continue;
-    judge_.load(bodies[member]);
+    if (edits[member] != 0 || best_.errors.failures == 0) continue;
+    evaluator_.load(bodies[member]);
     size_t index = random_.below(problem_.size()), passed = 0;
-    for (; passed < problem_.size() && judge_.attempt(index).value_or(Miss{1, 1}).edits == 0;
+    for (; passed < problem_.size() && evaluator_.attempt(index).value_or(Miss{1, 1}).edits == 0;
          ++passed) {
       index = (index + 1) % problem_.size();
     }
@@ -132,18 +132,18 @@ void Island::examine_leaders(const std::vector<Bytes>& bodies) {
 }
 
 void Island::consider(const Bytes& body) {
-  const Standing standing = judge_.assess(body);
-  if (standing < best_.standing) best_ = {body, standing};
-  if (standing.failures < record_.failures || standing.edits < record_.edits)
+  const CaseErrors errors = evaluator_.assess(body);
+  if (errors < best_.errors) best_ = {body, errors};
+  if (errors.failures < record_.failures || errors.edits < record_.edits)
     last_record_ = generations_;
-  record_ = {std::min(record_.failures, standing.failures),
-             std::min(record_.edits, standing.edits)};
+  record_ = {std::min(record_.failures, errors.failures),
+             std::min(record_.edits, errors.edits)};
 }
 
 void simplify(Solution& solution, const Problem& problem, const CaseGenes& genes, Random& random,
               const Pulse& pulse) {
-  Judge judge(problem, pulse);
-  for (size_t tries = 0; tries < kSimplificationTries && judge.executions() < kSimplificationBudget;
+  CaseEvaluator evaluator(problem, pulse);
+  for (size_t tries = 0; tries < kSimplificationTries && evaluator.executions() < kSimplificationBudget;
        ++tries) {
     Bytes body = solution.body;
     // Changes that keep the size let it drift to where more can go.
@@ -152,8 +152,8 @@ void simplify(Solution& solution, const Problem& problem, const CaseGenes& genes
       if (body.empty()) break;
       delete_something(body, random);
     }
-    const Standing standing = judge.assess(body, solution.standing.failures);
-    if (standing <= solution.standing) solution = {std::move(body), standing};
+    const CaseErrors errors = evaluator.assess(body, solution.errors.failures);
+    if (errors <= solution.errors) solution = {std::move(body), errors};
   }
 }
 

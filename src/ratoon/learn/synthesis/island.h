@@ -7,9 +7,9 @@ namespace ratoon {
 
 struct Solution {
   Bytes body;
-  Standing standing{SIZE_MAX};
+  CaseErrors errors{SIZE_MAX};
 
-  void transfer(State& state) { state(body, standing); }
+  void transfer(State& state) { state(body, errors); }
 };
 
 // One population that works on one problem, on one thread. It starts afresh when it stalls.
@@ -24,7 +24,7 @@ class alignas(64) Island {
 
   // Over all its starts.
   const Solution& best() const { return best_; }
-  size_t executions() const { return judge_.executions(); }
+  size_t executions() const { return evaluator_.executions(); }
   size_t restarts() const { return starts_ > 0 ? starts_ - 1 : 0; }
 
  private:
@@ -33,7 +33,7 @@ class alignas(64) Island {
   }
   Bytes breed(const Bytes& mother, const Bytes& father, Random& random) const;
   void draw_sample();
-  void grade(const std::vector<Bytes>& bodies);
+  void evaluate(const std::vector<Bytes>& bodies);
   void examine_leaders(const std::vector<Bytes>& bodies);
   void consider(const Bytes& body);
 
@@ -41,14 +41,14 @@ class alignas(64) Island {
   const CaseGenes& genes_;
   const size_t population_;
   Random random_;
-  Judge judge_;
+  CaseEvaluator evaluator_;
   std::optional<BroodGa<Bytes>> ga_;
   std::vector<uint32_t> sample_;
   // Cases on which a body that was right on its sample failed.
   std::vector<uint32_t> counterexamples_;
   ErrorTable errors_;
   Solution best_;
-  Standing record_;  // Since the last start.
+  CaseErrors record_;  // Since the last start.
   size_t generations_ = 0, last_record_ = 0, starts_ = 0;
 };
 

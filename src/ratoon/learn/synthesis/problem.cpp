@@ -56,21 +56,21 @@ std::optional<Miss> Problem::attempt(const Program& strand, size_t index,
   return measure_miss(interpreter.product(0), expected(index), type());
 }
 
-void Judge::load(ByteView body) {
+void CaseEvaluator::load(ByteView body) {
   problem_.frame(body, strand_);
   program_.assign(strand_);
 }
 
-Standing Judge::assess(ByteView body, size_t most_failures) {
+CaseErrors CaseEvaluator::assess(ByteView body, size_t most_failures) {
   load(body);
-  Standing standing;
-  for (size_t index = 0; index < problem_.size() && standing.failures <= most_failures; ++index) {
+  CaseErrors errors;
+  for (size_t index = 0; index < problem_.size() && errors.failures <= most_failures; ++index) {
     const float edits =
         attempt(index).value_or(Miss{1.0F + problem_.expected(index).size(), 0}).edits;
-    standing.failures += edits > 0;
-    standing.edits += edits;
+    errors.failures += edits > 0;
+    errors.edits += edits;
   }
-  return standing;
+  return errors;
 }
 
 }  // namespace ratoon

@@ -42,11 +42,11 @@ class Problem {
 };
 
 // How a body does on all the cases.
-struct Standing {
+struct CaseErrors {
   size_t failures = 0;
   double edits = 0;
 
-  auto operator<=>(const Standing&) const = default;
+  auto operator<=>(const CaseErrors&) const = default;
   void transfer(State& state) { state(failures, edits); }
 };
 
@@ -54,9 +54,9 @@ struct Standing {
 using Pulse = std::function<void()>;
 
 // Runs bodies on one problem, and counts the executions.
-class Judge {
+class CaseEvaluator {
  public:
-  explicit Judge(const Problem& problem, Pulse pulse = {})
+  explicit CaseEvaluator(const Problem& problem, Pulse pulse = {})
       : problem_(problem), pulse_(std::move(pulse)) {}
 
   void load(ByteView body);
@@ -66,7 +66,7 @@ class Judge {
     return problem_.attempt(program_, index, interpreter_);
   }
   // Gives up, with what it has counted, once there are more than `most_failures`.
-  Standing assess(ByteView body, size_t most_failures = SIZE_MAX);
+  CaseErrors assess(ByteView body, size_t most_failures = SIZE_MAX);
 
   size_t executions() const { return executions_; }
   void transfer(State& state) { state(executions_); }

@@ -17,7 +17,7 @@ Synthesis::Synthesis(const Cases& cases, const SynthesisOptions& options, uint64
   Random seeds(seed, "islands");
   for (size_t index = 0; index < cases.signature.outputs.size(); ++index) {
     Output& output = outputs_.emplace_back(cases, index);
-    output.best.standing = Judge(output.problem).assess({});
+    output.best.errors = CaseEvaluator(output.problem).assess({});
     for (size_t i = 0; i < options.islands; ++i) {
       output.islands.emplace_back(output.problem, output.genes, options.population, seeds.bits(),
                                   pulse_);
@@ -28,14 +28,14 @@ Synthesis::Synthesis(const Cases& cases, const SynthesisOptions& options, uint64
 void Synthesis::step(std::optional<double> /*spent*/) {
   std::vector<Island*> searching;
   for (Output& output : outputs_) {
-    if (output.best.standing.failures == 0) continue;
+    if (output.best.errors.failures == 0) continue;
     for (Island& island : output.islands) searching.push_back(&island);
   }
   workers_.for_each(searching.size(),
                     [&](size_t i, size_t /*worker*/) { searching[i]->run_generation(); });
   for (Output& output : outputs_) {
     for (const Island& island : output.islands) {
-      if (island.best().standing < output.best.standing) output.best = island.best();
+      if (island.best().errors < output.best.errors) output.best = island.best();
     }
   }
 }
@@ -43,17 +43,17 @@ void Synthesis::step(std::optional<double> /*spent*/) {
 Score Synthesis::validate() {
   double wrong = 0;
   for (const Output& output : outputs_)
-    wrong += static_cast<double>(output.best.standing.failures) / output.problem.size();
+    wrong += static_cast<double>(output.best.errors.failures) / output.problem.size();
   wrong /= static_cast<double>(outputs_.size());
   if (outputs_.size() == 1) return {wrong, 1 - wrong};
   // A case is right only if all its outputs are.
   std::vector<bool> is_right(outputs_[0].problem.size(), true);
   for (const Output& output : outputs_) {
-    if (output.best.standing.failures == 0) continue;
-    Judge judge(output.problem);
-    judge.load(output.best.body);
+    if (output.best.errors.failures == 0) continue;
+    CaseEvaluator evaluator(output.problem);
+    evaluator.load(output.best.body);
     for (size_t i = 0; i < is_right.size(); ++i)
-      is_right[i] = is_right[i] && judge.attempt(i).value_or(Miss{1, 1}).edits == 0;
+      is_right[i] = is_right[i] && evaluator.attempt(i).value_or(Miss{1, 1}).edits == 0;
   }
   return {wrong, static_cast<double>(std::ranges::count(is_right, true)) /
                      static_cast<double>(is_right.size())};
@@ -61,7 +61,7 @@ Score Synthesis::validate() {
 
 bool Synthesis::is_solved() const {
   return std::ranges::all_of(
-      outputs_, [](const Output& output) { return output.best.standing.failures == 0; });
+      outputs_, [](const Output& output) { return output.best.errors.failures == 0; });
 }
 
 size_t Synthesis::evaluations() const {
@@ -75,7 +75,7 @@ size_t Synthesis::evaluations() const {
 std::vector<Figure> Synthesis::figures() const {
   double edits = 0, restarts = 0, bytes = 0;
   for (const Output& output : outputs_) {
-    edits += output.best.standing.edits;
+    edits += output.best.errors.edits;
     bytes += static_cast<double>(output.best.body.size());
     for (const Island& island : output.islands) restarts += static_cast<double>(island.restarts());
   }
