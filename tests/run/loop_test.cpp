@@ -21,7 +21,7 @@ class ScriptedLearner final : public Learner {
   size_t evaluations() const override { return 10 * static_cast<size_t>(generation_); }
   std::vector<Figure> figures() const override { return {}; }
   void transfer(State& state) override { state(generation_); }
-  size_t patience() const override { return 5; }
+  StoppingRule stopping_rule() const override { return {.patience = 5}; }
 
   std::vector<std::optional<double>> shares;
   std::function<void(int)> during_step = [](int) {};

@@ -41,6 +41,18 @@ struct Estimate {
   void transfer(State& state) { state(labels, targets, scores); }
 };
 
+// When a run ends before its budget, and which candidate it saves.
+struct StoppingRule {
+  // A run without a budget waits at least this many generations for an improvement.
+  size_t patience;
+  // A fall in the validation loss that is smaller than this is no improvement.
+  double least_gain = 1e-4;
+  // Whether the present candidate is saved even where an earlier one scored better.
+  bool prefers_latest = false;
+  // Either ends any run: every example is right, or the search has nothing left to try.
+  bool is_solved = false, has_settled = false;
+};
+
 // One column of a run's history.
 struct Figure {
   std::string_view name;
@@ -71,11 +83,9 @@ class Learner {
   virtual Evolved candidate() const = 0;
 
   // Only if that candidate has learned from the validation examples too.
-  virtual std::optional<Estimate> estimate() const { return std::nullopt; }
-  // Whether it is to be saved even where an earlier one scored better.
-  virtual bool prefers_latest() const { return false; }
-
-  // Between steps. A learner that was made with the same arguments then goes on exactly alike.
+  virtual std::optional<Estimate> estimate() const {
+    return std::nullopt;
+  }  // Between steps. A learner that was made with the same arguments then goes on exactly alike.
   virtual void transfer(State& state) = 0;
 
   // How many mutants or individuals have been scored so far.
@@ -84,12 +94,7 @@ class Learner {
   virtual size_t invalid_losses() const { return 0; }
   // The same names in the same order on every call.
   virtual std::vector<Figure> figures() const = 0;
-  // A run without a budget waits at least this many generations for an improvement.
-  virtual size_t patience() const = 0;
-  // A fall in the validation loss that is smaller than this is no improvement.
-  virtual double least_gain() const { return 1e-4; }
-  // Whether nothing is left to gain, which ends any run.
-  virtual bool is_solved() const { return false; }
+  virtual StoppingRule stopping_rule() const = 0;
   // Of a learner that evolves whole classifier programs.
   virtual std::vector<Member> members() const { return {}; }
   // Of some members of a population of networks.

@@ -100,21 +100,21 @@ class Loop {
   void validate() {
     const size_t generation = progress_.generations;
     Score score = learner_.validate();
+    const StoppingRule rule = learner_.stopping_rule();
     std::optional<Evolved> chosen;
     if (hooks_.choose) score = hooks_.choose(chosen.emplace(learner_.candidate()));
     progress_.latest = score;
     next_validation_ = generation + 1 + generation / kValidationGapDivisor;
     if (generation == 0 || score.loss <= progress_.best.loss || std::isnan(progress_.best.loss) ||
-        learner_.prefers_latest()) {
+        rule.prefers_latest) {
       estimate_ = learner_.estimate();
       progress_.best = score;
       best_ = chosen ? std::move(*chosen) : learner_.candidate();
     }
     if (generation == 0 || score.loss < loss_to_beat_) {
-      loss_to_beat_ =
-          score.loss - std::max(kRelativeGain * std::abs(score.loss), learner_.least_gain());
+      loss_to_beat_ = score.loss - std::max(kRelativeGain * std::abs(score.loss), rule.least_gain);
       // Gains come ever more slowly, so the wait grows with the run.
-      give_up_at_ = generation + std::max(learner_.patience(), generation / 2);
+      give_up_at_ = generation + std::max(rule.patience, generation / 2);
     }
   }
 
@@ -141,7 +141,9 @@ class Loop {
   }
 
   std::optional<Ending> reason_to_end(Seconds last_generation) const {
-    if (learner_.is_solved()) return Ending::kSolved;
+    const StoppingRule rule = learner_.stopping_rule();
+    if (rule.is_solved) return Ending::kSolved;
+    if (rule.has_settled) return Ending::kNoImprovement;
     if (const std::optional<double> share = spent()) {
       const bool next_would_overrun =
           limits_.time && progress_.elapsed + last_generation > *limits_.time;

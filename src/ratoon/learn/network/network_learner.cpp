@@ -70,7 +70,7 @@ class NetworkLearner final : public Learner {
   Evolved candidate() const override { return candidate_; }
   size_t evaluations() const override { return generation_ * *evaluator_.options.population; }
   size_t invalid_losses() const override { return search_->invalid_losses(); }
-  size_t patience() const override { return kHalvingAge; }
+  StoppingRule stopping_rule() const override { return {kHalvingAge}; }
 
   std::vector<Figure> figures() const override {
     std::vector<Figure> figures = {{"batch_loss", search_->batch_loss()},

@@ -27,10 +27,7 @@ class ProgramLearner final : public Learner {
   std::optional<Estimate> estimate() const override { return search_->estimate(); }
   size_t evaluations() const override { return search_->evaluations(); }
   std::vector<Figure> figures() const override { return search_->figures(); }
-  size_t patience() const override { return search_->patience(); }
-  double least_gain() const override { return search_->least_gain(); }
-  bool prefers_latest() const override { return search_->prefers_latest(); }
-  bool is_solved() const override { return search_->is_solved(); }
+  StoppingRule stopping_rule() const override { return search_->stopping_rule(); }
 
   void transfer(State& state) override {
     uint8_t has_maps = state.version(2) >= 2 && has_maps_ ? 1 : 0;

@@ -70,15 +70,14 @@ class VoterSearch final : public Learner {
   }
 
   size_t evaluations() const override { return total(&Lineage::mutants); }
-  size_t patience() const override {
-    return (task_.schema.is_table() ? tuning::kTablePatience : tuning::kPatience) *
-           start_.ensembles.size();
-  }
-  double least_gain() const override {
-    if (task_.schema.is_regression() || task_.objective.metric != Metric::kAccuracy)
-      return Learner::least_gain();
-    return std::max(Learner::least_gain(),
-                    tuning::kLeastSummedGain / static_cast<double>(task_.held_out.size()));
+  StoppingRule stopping_rule() const override {
+    StoppingRule rule{(task_.schema.is_table() ? tuning::kTablePatience : tuning::kPatience) *
+                      start_.ensembles.size()};
+    if (!task_.schema.is_regression() && task_.objective.metric == Metric::kAccuracy) {
+      rule.least_gain = std::max(
+          rule.least_gain, tuning::kLeastSummedGain / static_cast<double>(task_.held_out.size()));
+    }
+    return rule;
   }
 
   std::vector<Figure> figures() const override {

@@ -136,15 +136,14 @@ void Island::consider(const Bytes& body) {
   if (errors < best_.errors) best_ = {body, errors};
   if (errors.failures < record_.failures || errors.edits < record_.edits)
     last_record_ = generations_;
-  record_ = {std::min(record_.failures, errors.failures),
-             std::min(record_.edits, errors.edits)};
+  record_ = {std::min(record_.failures, errors.failures), std::min(record_.edits, errors.edits)};
 }
 
 void simplify(Solution& solution, const Problem& problem, const CaseGenes& genes, Random& random,
               const Pulse& pulse) {
   CaseEvaluator evaluator(problem, pulse);
-  for (size_t tries = 0; tries < kSimplificationTries && evaluator.executions() < kSimplificationBudget;
-       ++tries) {
+  for (size_t tries = 0;
+       tries < kSimplificationTries && evaluator.executions() < kSimplificationBudget; ++tries) {
     Bytes body = solution.body;
     // Changes that keep the size let it drift to where more can go.
     if (random.one_in(2)) edit_instruction(body, genes, random);

@@ -60,8 +60,8 @@ Score Synthesis::validate() {
 }
 
 bool Synthesis::is_solved() const {
-  return std::ranges::all_of(
-      outputs_, [](const Output& output) { return output.best.errors.failures == 0; });
+  return std::ranges::all_of(outputs_,
+                             [](const Output& output) { return output.best.errors.failures == 0; });
 }
 
 size_t Synthesis::evaluations() const {

@@ -31,8 +31,10 @@ class Synthesis final : public Learner {
   Evolved candidate() const override { return ProgramModel{program()}; }
   size_t evaluations() const override;
   std::vector<Figure> figures() const override;
-  size_t patience() const override { return SIZE_MAX / 2; }
-  bool is_solved() const override;
+  StoppingRule stopping_rule() const override {
+    return {.patience = SIZE_MAX / 2, .is_solved = is_solved()};
+  }
+  bool is_solved() const;
   void transfer(State& state) override;
 
   // Makes the best strands as short as it can.

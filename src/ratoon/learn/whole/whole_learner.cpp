@@ -48,7 +48,7 @@ class WholeLearner final : public Learner {
   Score validate() override { return {champion_error_, 1 - champion_error_}; }
   Evolved candidate() const override { return ProgramModel{champion_}; }
   size_t evaluations() const override { return generation_ * offspring_count(); }
-  size_t patience() const override { return 50; }
+  StoppingRule stopping_rule() const override { return {.patience = 50}; }
 
   void transfer(State& state) override {
     state(generation_, ga_, champion_, champion_error_);

@@ -36,8 +36,8 @@ MapCapacity::MapCapacity(const Task& task, const ProgramOptions& options, const 
   const double usual = stack.is_picture()                ? map_tuning::kPictureMaps
                        : is_small && !options.is_tight() ? map_tuning::kUnselectedSignalMaps
                                                          : map_tuning::kSelectedSignalMaps;
-  most_maps_ = std::max(1.0, std::min({usual / options.size_price, strands / (cells > 1 ? 2 : 1),
-                                       bytes / (examples * cells)}));
+  most_maps_ = std::max(1.0, std::min({usual / options.size_price, double{Genome::kMaxVoters},
+                                       strands / (cells > 1 ? 2 : 1), bytes / (examples * cells)}));
 
   Bytes fixed = stack.strands;
   append_strand(fixed, Genome(task.schema, options.is_tight()).largest_ending());

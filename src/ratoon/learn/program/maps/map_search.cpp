@@ -99,18 +99,14 @@ class MapSearch final : public Learner {
       estimate.scores.push_back(static_cast<float>(total) / kTallyPerScore);
     return estimate;
   }
-
-  // So few examples cannot tell generations apart, and unselected maps do not overfit with time.
-  bool prefers_latest() const override {
-    return !selects() && validated_.size() < 2 * map_tuning::kEnoughValidated;
-  }
-  bool is_solved() const override {
-    return !selects() && sweeps_since_birth_ >= map_tuning::kSettlingSweeps;
+  StoppingRule stopping_rule() const override {
+    if (selects()) return {map_tuning::kPatience};
+    // So few examples cannot tell generations apart, and unselected maps hardly overfit with time.
+    return {.patience = map_tuning::kSettlingSweeps,
+            .prefers_latest = validated_.size() < 2 * map_tuning::kEnoughValidated,
+            .has_settled = sweeps_since_birth_ >= map_tuning::kSettlingSweeps};
   }
   size_t evaluations() const override { return mutants_; }
-  size_t patience() const override {
-    return selects() ? map_tuning::kPatience : map_tuning::kSettlingSweeps;
-  }
 
   std::vector<Figure> figures() const override {
     return {{"maps", static_cast<double>(ensemble_.size())},

@@ -15,7 +15,7 @@ constexpr size_t kSmallestPhoto = 20;
 // Larger ones are shrunk to at most this side, from this many samples each way.
 constexpr double kWorkingSide = 40;
 constexpr int kMostSamples = 3;
-// A drawing has one value in at least this share of its bytes.
+// A drawing is grey, and has one value in at least this share of its bytes.
 constexpr double kBlankShare = 1.0 / 3;
 // Blocks of lanes would take too much memory for wider examples, so even drawings get maps.
 constexpr size_t kWidestForLanes = size_t{1} << 16;
@@ -212,9 +212,13 @@ std::optional<PlaneStack> find_planes(const Task& task) {
   }
   if (schema.is_table()) return std::nullopt;
   if (const std::optional<PictureShape> picture = picture_shape(schema.shape)) {
-    if (examples.width <= kWidestForLanes && has_blank_ground(examples)) return std::nullopt;
+    const bool is_drawing = picture->channels == 1 && has_blank_ground(examples);
+    if (is_drawing && examples.width <= kWidestForLanes) return std::nullopt;
     return picture_planes(examples, *picture);
   }
+  // With so few examples, most of each block would be copies. Maps read them as they are.
+  if (examples.width > kWidestForLanes && examples.size() < kLanes)
+    return PlaneStack{1, static_cast<int>(examples.width), {0}, {}};
   if (!schema.encoding.empty() || examples.width > kMostByteSignalCells) return std::nullopt;
   return byte_signal_planes(examples, schema.shape);
 }
