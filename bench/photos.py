@@ -70,12 +70,12 @@ class Photos(Benchmark):
             output = subprocess.check_output([BOARD, source, inputs], text=True)
             return {key: int(value) for key, value in re.findall(r"([a-z]+) (\d+)", output)}
 
-        def row(size: int, seconds: int) -> list[str]:
-            options = ["--max-bytes", size, "--time", seconds, "--flip", "--test", path]
+        def row(size: int, generations: int) -> list[str]:
+            options = ["--max-bytes", size, "--generations", generations, "--flip", "--test", path]
             accuracy = train(path, self.model, *options)["test"]["accuracy"]
             plain, compact = on_board(), on_board("--compact")
             return [
-                f"`--max-bytes {size} --time {seconds}s`",
+                f"`--max-bytes {size} --generations {generations}`",
                 f"{accuracy:.2%}",
                 f"{plain['flash'] / 1000:.0f} and {compact['flash'] / 1000:.0f} kB",
                 f"{plain['instructions'] / 1e6:.1f} and {compact['instructions'] / 1e6:.0f} M",
@@ -83,7 +83,7 @@ class Photos(Benchmark):
             ]
 
         header = ["with `--flip`", "accuracy", "flash", "instructions", "stack"]
-        print_table(header, (row(*each) for each in [(4000, 15), (20_000, 20), (96_000, 40)]))
+        print_table(header, (row(*each) for each in [(4000, 40), (20_000, 30), (96_000, 25)]))
 
     def memory(self) -> None:
         """Of training on a few large pictures."""

@@ -45,6 +45,26 @@ MapVariation::MapVariation(const PlaneStack& stack, const PlaneMaker& maker,
         maker.run(lanes_of<const uint8_t*>(examples.inputs, i, kStripLanes), strip);
     sample_.emplace_back(planes, planes + stack.cells() * kStripLanes);
   }
+  if (stack.is_picture()) return;
+  const double aligned = alignment(std::min(examples.size(), kStripLanes)) / tune::kFullAlignment;
+  stretch_share_ = tune::kMostStretchShare * std::clamp(aligned, 0.0, 1.0);
+}
+
+// The correlation between two examples of the first strip, over the planes of differences.
+double MapVariation::alignment(size_t examples) const {
+  const auto count = static_cast<int64_t>(examples);
+  int64_t shared = 0, total = 0;
+  for (size_t cell = 0; cell < stack_.cells(); ++cell) {
+    if (stack_.scales[cell / stack_.area()] == 0) continue;
+    int64_t sum = 0, squares = 0;
+    for (const int byte : std::span(&sample_[0][cell * kStripLanes], examples)) {
+      sum += byte - kMiddleByte;
+      squares += (byte - kMiddleByte) * (byte - kMiddleByte);
+    }
+    shared += sum * sum - squares;
+    total += (count - 1) * squares;
+  }
+  return total > 0 ? static_cast<double>(shared) / static_cast<double>(total) : 0;
 }
 
 size_t map_cells(const PlaneStack& stack) {
@@ -71,7 +91,7 @@ void MapVariation::draw_pooling(Genes& genes, Random& random) const {
   genes.pool = random.uniform() < tune::kHighestShare ? Op::kHighest : Op::kAddUp;
   genes.counts = random.uniform() < tune::kCountShare;
   const double kind = random.uniform();
-  if (kind < tune::kWholeShare) {
+  if (kind < 1 - stretch_share_ - tune::kPointShare) {
     genes.from = 0;
     genes.to = 1;
     return;
@@ -231,7 +251,8 @@ void MapVariation::fit_scaling(Sensor& map) const {
   // The 1 keeps a map that hardly varies from being blown up.
   const int64_t spread = count + scalar::Root(count * squares - sum * sum);
   map.scaling.gain = std::max<int64_t>(1, (count * kReadingSpread << kGainBits) / spread);
-  map.scaling.offset = static_cast<int32_t>(sum / count - (128 << kGainBits) / map.scaling.gain);
+  map.scaling.offset =
+      static_cast<int32_t>(sum / count - (kMiddleByte << kGainBits) / map.scaling.gain);
 }
 
 }  // namespace ratoon

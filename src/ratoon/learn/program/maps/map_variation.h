@@ -36,7 +36,7 @@ class MapVariation {
     bool counts = false;      // Whether it counts passes above the threshold, or adds their excess.
     double from = 0, to = 1;  // The stretch of a signal, in shares of the positions that fit.
   };
-
+  double alignment(size_t examples) const;
   Term new_term(int reach, Random& random) const;
   void draw_pooling(Genes& genes, Random& random) const;
   Genes genes_of(const Sensor& map) const;
@@ -47,6 +47,7 @@ class MapVariation {
 
   const PlaneStack& stack_;
   std::vector<Buffer<uint8_t>> sample_;  // The planes of a few strips.
+  double stretch_share_ = 0;
 };
 
 }  // namespace ratoon

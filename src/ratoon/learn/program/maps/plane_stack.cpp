@@ -9,7 +9,6 @@
 namespace ratoon {
 namespace {
 
-constexpr int kMiddle = 128;
 // Smaller pictures leave no room for a grid of cells.
 constexpr size_t kSmallestPhoto = 20;
 // Larger ones are shrunk to at most this side, from this many samples each way.
@@ -56,13 +55,13 @@ class PlaneWriter {
       const size_t count = plane.cells() * kStripLanes;
       double squares = 0;
       for (const int byte : std::span(std::exchange(bytes, bytes + count), count))
-        squares += (byte - kMiddle) * (byte - kMiddle);
+        squares += (byte - kMiddleByte) * (byte - kMiddleByte);
       int doublings = 0;
       const double most_squares = 2 * map_tuning::kPlaneSpread * map_tuning::kPlaneSpread * count;
       while (is_amplified && doublings < kMostDoublings && (squares *= 4) <= most_squares)
         ++doublings;
       if (doublings == 0) continue;
-      plane.append({Op::kSubClamped, Source::kConstant, kMiddle - (kMiddle >> doublings)});
+      plane.append({Op::kSubClamped, Source::kConstant, kMiddleByte - (kMiddleByte >> doublings)});
       for (int i = 0; i < doublings; ++i) plane.append({Op::kDouble});
     }
     return program();

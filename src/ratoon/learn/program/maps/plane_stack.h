@@ -5,6 +5,9 @@
 
 namespace ratoon {
 
+// The level of a plane where there is no difference.
+inline constexpr int kMiddleByte = 128;
+
 // What maps read: planes of one size, one after another and row by row. A signal's have one row.
 // They are fixed by design, not evolved. Only their gains come from the data, with no label.
 struct PlaneStack {

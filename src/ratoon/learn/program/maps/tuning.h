@@ -55,8 +55,11 @@ inline constexpr Bounds<int> kNewTerms = {2, 5};
 inline constexpr Bounds<double> kThresholdQuantiles = {0.3, 0.95};
 
 // Most maps pool the whole signal, so that a pattern counts wherever it lies. A few read single
-// samples, for a target that hangs on those. The rest pool a stretch.
-inline constexpr double kWholeShare = 0.8, kPointShare = 0.05;
+// samples, for a target that hangs on those. Up to a further share pool a stretch, which helps only
+// where the examples are aligned in time, and costs a point or two where they are not.
+inline constexpr double kPointShare = 0.04, kMostStretchShare = 0.26;
+// They count as fully aligned once time explains this share of the variance of their differences.
+inline constexpr double kFullAlignment = 0.3;
 // The highest value, the count above a threshold and the excess over it each miss something.
 inline constexpr double kHighestShare = 0.5, kCountShare = 0.5;
 // Of maps whose cells all lie on one plane, which makes them filters of it.
