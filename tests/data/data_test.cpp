@@ -114,7 +114,7 @@ TEST_F(Idx, FindsTheStandardFilesUnderTheirUsualNames) {
   EXPECT_THAT(input_error([&] { load({test, short_labels}); }),
               AllOf(HasSubstr("has 3 examples"), HasSubstr("short has 2 labels")));
   EXPECT_THAT(input_error([&] { load(locate_data(scratch.path(), {}, Part::kTrain)); }),
-              HasSubstr("neither pictures nor the four MNIST files"));
+              HasSubstr("neither pictures, recordings nor the four MNIST files"));
 }
 
 TEST(Schema, MatchesLabelsByNameAndCountsUnknownOnes) {

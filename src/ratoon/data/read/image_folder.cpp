@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <map>
-#include <set>
 #include <utility>
 
 #include "ratoon/base/memory.h"
 #include "ratoon/base/text.h"
 #include "ratoon/data/read/array.h"
+#include "ratoon/data/read/folder_files.h"
 #include "ratoon/data/read/image.h"
-#include "ratoon/data/read/part_folders.h"
 
 namespace ratoon {
 namespace {
@@ -19,34 +17,14 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMaxPictureBytes = size_t{1} << 30;
 
-// Those that cannot be read are listed too, so that they are refused instead of left out.
-bool has_picture_name(const Path& path) {
-  constexpr std::string_view kEndings[] = {".png", ".jpg", ".jpeg", ".jpe",  ".jfif", ".bmp",
-                                           ".gif", ".tif", ".tiff", ".webp", ".heic", ".avif"};
-  return std::ranges::count(kEndings, ascii_lower(path.extension().native())) > 0;
-}
-
 // Paths from the folder.
-std::vector<Path> list_pictures(const Path& folder, size_t& others) try {
-  std::vector<Path> pictures;
-  for (fs::recursive_directory_iterator
-           entry(folder, fs::directory_options::follow_directory_symlink),
-       end;
-       entry != end; ++entry) {
-    const std::string name = entry->path().filename();
-    if (name.starts_with('.') || name == "__MACOSX") {
-      entry.disable_recursion_pending();
-    } else if (!entry->is_directory()) {
-      has_picture_name(name) ? pictures.push_back(entry->path().lexically_relative(folder))
-                             : void(++others);
-    }
-  }
+std::vector<Path> list_pictures(const Path& folder, size_t& others) {
+  const FolderFiles all(folder);
+  std::vector<Path> pictures = all.of(FileKind::kPicture);
   if (pictures.empty())
-    throw InputError("the folder has neither pictures nor the four MNIST files");
-  std::ranges::sort(pictures);
+    throw InputError("the folder has neither pictures, recordings nor the four MNIST files");
+  others = all.size() - pictures.size();
   return pictures;
-} catch (const fs::filesystem_error& error) {
-  throw InputError("{}: {}", error.path1().string(), error.code().message());
 }
 
 Image load_picture(const Path& folder, const Path& file, const std::vector<size_t>& size) {
@@ -57,22 +35,6 @@ Image load_picture(const Path& folder, const Path& file, const std::vector<size_
     return image;
   } catch (const InputError& error) {
     throw InputError("{}: {}", file.string(), error.what());
-  }
-}
-
-// Such a folder would be taken for one class, though it holds several.
-void refuse_stray_parts(const Path& folder, const std::vector<Path>& files) {
-  std::map<Path, std::set<Path>> inner_folders;
-  for (const Path& file : files) {
-    if (file.parent_path().has_parent_path())
-      inner_folders[*file.begin()].insert(file.parent_path());
-  }
-  for (const auto& [name, inner] : inner_folders) {
-    if (inner.size() < 2 || !names_a_part(name)) continue;
-    throw InputError(
-        "{}/ looks like a part of the data with classes of its own, not like a class; give {} "
-        "instead, or rename it if it is a class",
-        name.string(), (folder / name).string());
   }
 }
 
