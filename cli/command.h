@@ -13,7 +13,7 @@ enum ExitStatus { kSuccess = 0, kFailure = 1, kBadInput = 2, kInterrupted = 130 
 inline constexpr const char* kModelHelp = "A model file.";
 inline constexpr const char* kDataHelp =
     "A CSV or TSV file, an NPY, NPZ or IDX file, a folder of pictures with a sub-folder for each "
-    "class, or a folder of the four MNIST files.";
+    "class, a folder of the four MNIST files, or CSV logs or WAV files.";
 
 // One sub-command. Its constructor declares what it takes, and main() fills that in.
 class Command {

@@ -11,17 +11,23 @@
 namespace ratoon {
 namespace {
 
+std::string value_text(const std::string& metric, double value) {
+  const bool is_share =
+      metric.ends_with("accuracy") || metric.starts_with("recall") || metric == "f1";
+  return is_share ? fmt::format("{:.2f}%", 100 * value) : fmt::format("{:.5g}", value);
+}
+
+std::string metric_text(std::string metric, double value) {
+  std::ranges::replace(metric, '_', ' ');
+  return metric + ' ' + value_text(metric, value);
+}
+
 // Metrics are the entries that are not counts. The main one comes first.
 std::vector<std::string> metric_texts(const Json& evaluation) {
   std::vector<std::string> texts;
   for (const auto& [key, entry] : evaluation.items()) {
     if (!entry.is_number_float()) continue;
-    std::string name = key;
-    std::ranges::replace(name, '_', ' ');
-    const bool is_share = name.ends_with("accuracy") || name.starts_with("recall") || name == "f1";
-    const double value = entry;
-    texts.push_back(is_share ? fmt::format("{} {:.2f}%", name, 100 * value)
-                             : fmt::format("{} {:.5g}", name, value));
+    texts.push_back(metric_text(key, entry));
   }
   return texts;
 }
@@ -38,6 +44,14 @@ std::string summary_text(const Json& evaluation) {
     text += fmt::format(", but about {} of them are training rows, which flatter it", seen);
   }
   return text + '\n';
+}
+
+std::string folds_text(const Json& folds) {
+  const std::string metric = folds["metric"];
+  return fmt::format("cross-validated {} (95% interval {} to {}) in {} folds of {}\n",
+                     metric_text(metric, folds["mean"]), value_text(metric, folds["low"]),
+                     value_text(metric, folds["high"]), folds["scores"].size(),
+                     folds["by"].get<std::string>());
 }
 
 std::string details_text(const Json& evaluation) {

@@ -10,6 +10,8 @@ using Json = nlohmann::ordered_json;
 
 // One line, such as "accuracy 99.12% on 10000 examples".
 std::string summary_text(const Json& evaluation);
+// The same for the "folds" of a run's summary.
+std::string folds_text(const Json& folds);
 // The other metrics, the figures of each class, and the confusion matrix.
 std::string details_text(const Json& evaluation);
 // For a function, one line such as "fails 2 of 100 cases, at lines 7, 31".

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cmath>
+
 #include "command.h"
 #include "evaluation_text.h"
 #include "ratoon/base/text.h"
@@ -131,7 +133,7 @@ class Predict final : public Command {
     DataFiles files = locate_data(data_, {}, Part::kTest);
     files.labels.clear();
     ReadOptions reading = schema.informed(reading_);
-    reading.keeps_empty_rows = true;
+    reading.keeps_empty_rows = reading.recordings.ignores_labels = true;
     Dataset data = load_data(files, reading, workers);
     const Examples examples = new_inputs_of(schema, data, workers, data.notes);
     print_notes(data.notes, data.name);
@@ -142,7 +144,7 @@ class Predict final : public Command {
       labels.push_back(output_cell(label, verbatim_));
       if (probabilities_) csv += ',' + output_cell("probability_" + label, false);
     }
-    print(csv + (data.files.empty() ? "\n" : ",file\n"));
+    print(csv + (data.files.empty() ? "" : ",file") + (data.starts.empty() ? "\n" : ",start\n"));
     constexpr size_t kRowsAtOnce = 1 << 16;
     for (size_t first = 0; first < examples.size(); first += kRowsAtOnce) {
       const auto inputs =
@@ -164,6 +166,9 @@ class Predict final : public Command {
           fmt::format_to(std::back_inserter(csv), ",{:.6g}", numbers[i * labels.size() + c]);
         }
         if (!data.files.empty()) csv += ',' + output_cell(data.files[first + i], verbatim_);
+        if (!data.starts.empty())
+          fmt::format_to(std::back_inserter(csv), ",{}",
+                         std::round(data.starts[first + i] * 1e6) / 1e6);
         csv += '\n';
       }
       print(csv);

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "evaluation_text.h"
 #include "ratoon/run/run_folder.h"
 #include "run_watcher.h"
@@ -32,9 +34,13 @@ class Train final : public Command {
                        : settings_.evolves_whole_programs() ? "offspring"
                                                             : "mutants";
     RunWatcher watcher(job_, unit, settings_.limits, settings_.regress);
+    job_.show_fold = [&](size_t fold, double score) {
+      say("{}fold {} of {}: {:.4f}\n", fold == 1 && isatty(STDERR_FILENO) != 0 ? "\n" : "", fold,
+          *files_.folds, score);
+    };
     const JobResult result = run_training(job_, std::move(data), settings_, workers);
     const ExitStatus status = watcher.finish(result);
-    std::string text;
+    std::string text = result.summary.contains("folds") ? folds_text(result.summary["folds"]) : "";
     for (const auto& [key, title] : {std::pair("member_test", "member-test"), {"test", "test"}}) {
       if (!result.summary.contains(key)) continue;
       warn_of_unscored(result.summary[key], files_.test.string());

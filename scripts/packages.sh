@@ -3,7 +3,7 @@
 
 build_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libexif-dev libfmt-dev libhwy-dev
   libjs-chart.js libminizip-dev libpng-dev libprotozero-dev librandom123-dev libstb-dev libtbb-dev
-  libtomlplusplus-dev libjpeg62-turbo-dev libutf8proc-dev libxxhash-dev
+  libtomlplusplus-dev libjpeg62-turbo-dev libutf8proc-dev libxxhash-dev libsndfile1-dev libsoxr-dev
   nlohmann-json3-dev zlib1g-dev)
 data_packages=(dataset-fashion-mnist)
 test_packages=(gcc-arm-none-eabi graphviz libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin

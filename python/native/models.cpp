@@ -140,7 +140,9 @@ void bind_models(nb::module_& module) {
       .def_static("of_frame", &frame_data, nb::arg("columns"), nb::arg("has_names"),
                   nb::arg("reading"), nb::arg("model").none())
       .def_ro("notes", &Dataset::notes)
-      .def("set_target", &set_target);
+      .def("set_target", &set_target)
+      .def("set_groups",
+           [](Dataset& data, const GivenColumn& given) { data.groups = column_of(given); });
 
   nb::class_<Model>(module, "Model")
       .def_prop_ro("kind",

@@ -5,7 +5,7 @@ ratoon_layer(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json system::random123
 ratoon_layer(cluster COLD PUBLIC ratoon_base)
 ratoon_layer(data PUBLIC ratoon_base
   PRIVATE system::exif system::minizip system::png system::stb system::jpeg system::xxhash
-  ZLIB::ZLIB)
+  system::sndfile system::soxr ZLIB::ZLIB)
 ratoon_layer(machine PUBLIC ratoon_base PRIVATE ratoon_simd)
 ratoon_layer(network PUBLIC ratoon_base PRIVATE ratoon_simd)
 ratoon_layer(search PUBLIC ratoon_base PRIVATE ratoon_simd Eigen3::Eigen)

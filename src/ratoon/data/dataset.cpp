@@ -40,4 +40,12 @@ Examples Examples::at(std::span<const uint32_t> places) const {
   return {width, pick(inputs), pick(labels), pick(targets), pick(rows), owner};
 }
 
+Examples Examples::without(const std::vector<bool>& is_out) const {
+  std::vector<uint32_t> places;
+  for (uint32_t i = 0; i < size(); ++i) {
+    if (!is_out[rows[i]]) places.push_back(i);
+  }
+  return at(places);
+}
+
 }  // namespace ratoon

@@ -19,6 +19,13 @@ using Shape = std::vector<size_t>;
 size_t element_count(const Shape& shape);
 std::string describe(const Shape& shape);
 
+// Rows that follow each other in time.
+struct Sequence {
+  std::vector<uint32_t>
+      stretches;       // For each row, the unbroken stretch of one label that it is in.
+  size_t overlap = 0;  // How many rows on each side are too like it to be tested apart.
+};
+
 // Data as the user gave it: an array of bytes, or else a table.
 struct Dataset {
   std::string name;  // Where it came from, for messages.
@@ -29,7 +36,12 @@ struct Dataset {
 
   std::optional<Column> target;         // The labels, or the numbers to predict.
   std::optional<size_t> target_column;  // Set if the target is one of the table's columns.
-  std::vector<std::string> files;       // For pictures, the file of each.
+  std::vector<std::string> files;       // For pictures and recordings, the file of each.
+  std::optional<Column> groups;         // Each row's, if the user gave them.
+  // These three are for windows of recordings. A start is in seconds, or without a rate in rows.
+  std::optional<Windowing> windowing;
+  std::vector<double> starts;
+  Sequence sequence;
   bool is_resized = false;
   bool allows_drift = false;  // Whether a model takes it however unlike its training data it is.
   std::vector<std::string> missing_words;  // Those that the user added.
@@ -53,6 +65,8 @@ struct Examples {
   size_t size() const { return inputs.size(); }
   // Those at the given places, which may repeat.
   Examples at(std::span<const uint32_t> places) const;
+  // `is_out` has an entry for each row of the data.
+  Examples without(const std::vector<bool>& is_out) const;
 };
 
 double variance_of(std::span<const double> values);

@@ -79,6 +79,11 @@ ReadOptions Schema::informed(ReadOptions options) const {
     if (encoding.names.empty()) break;
     options.column_names.push_back(encoding.names[column]);
   }
+  RecordingOptions& recordings = options.recordings;
+  recordings.has_model = true;
+  recordings.trained = windowing;
+  recordings.regress = is_regression();
+  recordings.classes = classes;
   if (resizes) options.image_size = {shape[0], shape[1]};
   if (shape.size() >= 2) options.image_channels = shape.size() > 2 && shape.back() == 3 ? 3 : 1;
   return options;

@@ -28,6 +28,7 @@ struct Schema {
   bool resizes = false;          // Whether pictures of other sizes are resized to the shape.
   std::optional<Peaks> peaks{};  // For bytes and signals.
   std::string label_type{};      // NumPy's name for it, if Python cannot tell it from the classes.
+  std::optional<Windowing> windowing{};  // For recordings.
 
   // Of its input bytes.
   Shape byte_shape() const { return encoding.planes ? encoding.planes->shape() : shape; }

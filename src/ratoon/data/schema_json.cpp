@@ -121,6 +121,7 @@ void to_json(Json& json, const Schema& schema) {
   if (schema.is_regression()) json["units"] = {schema.units.centre, schema.units.spread};
   if (schema.peaks) json["peaks"] = {schema.peaks->least, schema.peaks->most};
   if (!schema.label_type.empty()) json["label_type"] = schema.label_type;
+  if (schema.windowing) json["windows"] = *schema.windowing;
 }
 
 void from_json(const Json& json, Schema& schema) {
@@ -131,6 +132,7 @@ void from_json(const Json& json, Schema& schema) {
   if (schema.is_regression()) schema.units = {json.at("units").at(0), json.at("units").at(1)};
   if (json.contains("peaks")) schema.peaks = {json["peaks"].at(0), json["peaks"].at(1)};
   schema.label_type = json.value("label_type", "");
+  if (json.contains("windows")) schema.windowing = json["windows"].get<Windowing>();
   double width = 1;  // Cannot wrap around, whatever the file claims.
   for (const size_t extent : schema.shape) width *= static_cast<double>(extent);
   require(

@@ -74,13 +74,21 @@ std::string export_model(const Saved& saved, const std::string& name, const Expo
     return wrote(output, bytecode_in(saved, name)) + size;
   if (model == nullptr)
     throw InputError("{}: a synthesised function can be exported only as bytecode", name);
+  const std::optional<Windowing>& windowing = model->schema.windowing;
+  if (windowing && windowing->is_sound)
+    throw InputError(
+        "{}: a model of sound cannot be exported as C or ONNX, which lack its log-mel front end",
+        name);
+  const std::string input = windowing ? fmt::format("it takes one of the {}, sample after sample\n",
+                                                    windowing->describe())
+                                      : "";
   if (options.format == ExportFormat::kOnnx) {
-    return wrote(output, bytes_of(naming_faults(name, [&] { return onnx_file(*model); })));
+    return wrote(output, bytes_of(naming_faults(name, [&] { return onnx_file(*model); }))) + input;
   }
   return write_c(
              naming_faults(name, [&] { return c_files(*model, options.prefix, options.compact); }),
              output) +
-         size;
+         size + input;
 }
 
 }  // namespace ratoon

@@ -111,6 +111,18 @@ JobResult run_training(const Job& job, TrainingData data, const TrainOptions& op
     summary["test"] = evaluate(trained.model, *data.test, workers);
     note_trained_on(summary["test"], trained.model, data.test_keys, data.test->known.rows);
   }
+  if (data.cross_validation) {
+    const Hooks hooks{
+        .observe = [&](const Progress&, const Learner&) { return !job.is_stopping(); },
+        .ranks = &workers.ranks(),
+        .is_stopping = job.is_stopping};
+    if (const std::optional<Json> folds =
+            data.cross_validation->run(options, workers, hooks, job.show_fold)) {
+      summary["folds"] = *folds;
+    } else {
+      summary["stopped"] = describe(result.ending = Ending::kInterrupted);
+    }
+  }
   return frame.close(std::move(result));
 }
 

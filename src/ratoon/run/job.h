@@ -13,6 +13,7 @@ struct Job {
   Path output;
   CheckpointOptions checkpoints;
   std::function<void(const Progress&)> show = [](const Progress&) {};
+  std::function<void(size_t fold, double score)> show_fold = [](size_t, double) {};
   std::function<bool()> is_stopping = [] { return false; };
 
   void declare(OptionTable& table);

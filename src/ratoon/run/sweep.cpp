@@ -24,6 +24,7 @@ class DataCache {
                                  options.text_columns,
                                  options.image_size,
                                  options.image_channels,
+                                 options.recordings.text(),
                                  options.trained ? Json(nlohmann::json(*options.trained)) : Json()}
                                 .dump(-1, ' ', false, Json::error_handler_t::replace);
     const std::lock_guard lock(mutex_);

@@ -38,8 +38,7 @@ Task make_task(const Dataset& data, const ValidationSource& validation, const Ta
   task.may_learn_from_held_out = task.holds_out && !validation && !options.validation_share &&
                                  !options.subset && !task.is_weighted &&
                                  task.objective.metric == Metric::kAccuracy;
-  task.may_cross_validate =
-      options.split == SplitRule::kRandom && !task.start && !options.augmentation.any();
+  task.may_cross_validate = task.are_rows_independent && !task.start && !options.augmentation.any();
   if (options.augmentation.any()) {
     if (task.schema.is_table())
       throw InputError("{}: shifts and flips are for pictures and signals, not tables", data.name);

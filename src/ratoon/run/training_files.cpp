@@ -17,10 +17,12 @@ std::shared_ptr<const Model> model_at(const Path& path) {
 std::string reading_text(ReadOptions reading) {
   OptionTable table;
   reading.declare(table);
+  reading.recordings.declare(table);
   std::string text = fmt::format("{}", fmt::join(reading.image_size, ","));
   ReadOptions usual;
   OptionTable defaults;
   usual.declare(defaults);
+  usual.recordings.declare(defaults);
   for (const Option& option : table.options()) {
     if (option.get() != defaults.find(option.name).get())
       text += fmt::format(" {}={}", option.name, option.get());
@@ -79,11 +81,19 @@ class TaskLoader {
 
   void read_training(const Schema* schema) {
     const DataFiles located = locate_data(files_.data, files_.labels, Part::kTrain);
+    LabelledSource source = files_;
+    RecordingOptions& recordings = source.reading.recordings;
+    if (options_.split == SplitRule::kGroup) recordings.group_column = options_.split_by;
     if (schema != nullptr) {
-      training = files_.load_for(*schema, located, workers_);
+      training = source.load_for(*schema, located, workers_);
     } else {
       const std::string& target = files_.target;
-      ReadOptions informed = files_.reading;
+      recordings.target = target;
+      recordings.drop = options_.columns.drop;
+      recordings.keep = options_.columns.keep;
+      recordings.classes = options_.classes;
+      recordings.regress = options_.regress;
+      ReadOptions& informed = source.reading;
       informed.text_columns = options_.columns.categories;
       if (!target.empty() && target.find_first_not_of("0123456789") < target.size())
         informed.column_names = {target};
@@ -93,6 +103,9 @@ class TaskLoader {
     if (!files_.reading.image_size.empty() && !training.is_resized) {
       throw InputError("{}: resize applies only to a folder of pictures", training.name);
     }
+    if (training.windowing && !options_.columns.categories.empty())
+      throw InputError("{}: the channels of recordings are numbers, not --categories",
+                       training.name);
     identity[kTrainingPrint] = fingerprint_of(training, workers_);
   }
 
@@ -159,7 +172,9 @@ void LabelledSource::declare(OptionTable& table) {
 
 Dataset LabelledSource::load_for(const Schema& schema, const DataFiles& files,
                                  Workers& workers) const {
-  Dataset data = loader(files, schema.informed(reading), workers);
+  ReadOptions informed = schema.informed(reading);
+  informed.recordings.target = target;
+  Dataset data = loader(files, informed, workers);
   if (!target.empty()) naming_faults(data.name, [&] { choose_target(data, target); });
   find_target(schema, data);
   return data;
@@ -173,9 +188,13 @@ void TrainingFiles::declare(OptionTable& table) {
   table.add("test", test,
             "Data on which the saved model is scored. It has no effect on the model.");
   table.add("test-labels", test_labels, "The labels file for --test.");
+  table.add("folds", folds, {2, 100},
+            "Also cross-validate: train this many further models, each with the whole budget, and "
+            "print their mean score with its interval. Groups and recordings stay whole.");
   table.add("resize", reading.image_size, {1, 2048},
             "Resize pictures to this height and width, now and when predicting.");
   LabelledSource::declare(table);
+  reading.recordings.declare(table);
 }
 
 std::vector<Path> TrainingFiles::paths() const {
@@ -195,6 +214,8 @@ TrainingData TrainingFiles::load(const TrainOptions& options, Workers& workers,
   if (test.empty() && !test_labels.empty()) throw InputError("--test-labels needs --test");
   if (reading.image_size.size() > 2)
     throw InputError("resize takes a height and a width, as in 32,32");
+  if (folds && !options.program.start_from.empty())
+    throw InputError("--folds cannot go with --start-from, whose model may have seen any fold");
   TaskLoader tasks(*this, options, workers);
   TrainingData loaded;
   loaded.task = earlier ? tasks.resume(*earlier) : tasks.begin();
@@ -207,6 +228,17 @@ TrainingData TrainingFiles::load(const TrainOptions& options, Workers& workers,
         load_for(task.schema, locate_data(test, test_labels, Part::kTest), workers);
     loaded.test = match_wanted(task.schema, tested, options, workers);
     loaded.test_keys = row_keys(tested, task.schema, task.rows.earlier.ignored_columns, workers);
+  }
+  if (folds) {
+    Partition parts = partition_of(task, tasks.training, *folds, options);
+    loaded.cross_validation = {std::move(tasks.training), nullptr, std::move(parts)};
+    if (!validation.empty()) {
+      loaded.cross_validation->validation = [files = *this, &workers](const Schema& schema) {
+        return files.load_for(
+            schema, locate_data(files.validation, files.validation_labels, Part::kValidation),
+            workers);
+      };
+    }
   }
   return loaded;
 }

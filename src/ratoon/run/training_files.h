@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ratoon/data/read/load.h"
-#include "ratoon/run/train.h"
+#include "ratoon/run/cross_validation.h"
 
 namespace ratoon {
 
@@ -23,12 +23,14 @@ struct TrainingData {
   std::optional<MatchedExamples> test;
   std::vector<uint64_t> test_keys;
   Examples member_test;
+  std::optional<CrossValidation> cross_validation;
   RunIdentity identity;
   SavedState resumed;
 };
 
 struct TrainingFiles : LabelledSource {
   Path data, validation, validation_labels, test, test_labels;
+  std::optional<size_t> folds;
 
   // All but `data`.
   void declare(OptionTable& table);

@@ -206,8 +206,10 @@ void add_planes(Encoding& encoding, const Dataset& data, std::span<const uint32_
   }
   if (columns.empty()) return;
   const bool is_whole_array = !data.shape.empty() && columns.size() == surveys.size();
-  encoding.planes =
-      learn_planes(is_whole_array ? data.shape : Shape{columns.size()}, samples, rows, workers);
+  std::optional<SignalShape> known;
+  if (data.windowing) known = {data.shape[0], data.shape[1]};
+  encoding.planes = learn_planes(is_whole_array ? data.shape : Shape{columns.size()}, samples, rows,
+                                 workers, known);
   if (!encoding.planes) return;
   const SignalShape& signal = encoding.planes->signal;
   encoding.scales.assign(signal.channels, Scale{{0}});

@@ -8,7 +8,8 @@ namespace ratoon {
 // Columns by name or number.
 struct ColumnOptions {
   std::vector<std::string> drop, keep, categories;
-  bool wants_planes = false;  // If the columns are a signal.
+  bool wants_planes = false;         // If the columns are a signal.
+  std::vector<size_t> time_columns;  // Of a log.
 
   void declare(OptionTable& table);
 };

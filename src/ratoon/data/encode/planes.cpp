@@ -170,7 +170,8 @@ Buffer<uint8_t> Planes::apply(std::span<const Column* const> samples, size_t row
 }
 
 std::optional<Planes> learn_planes(const Shape& shape, std::span<const Column* const> samples,
-                                   std::span<const uint32_t> rows, Workers& workers) {
+                                   std::span<const uint32_t> rows, Workers& workers,
+                                   std::optional<SignalShape> known) {
   // Wide examples have enough values in fewer rows. Less its first value, a float keeps the digits.
   const size_t most_rows =
       std::clamp(kMaxExampleBytes / samples.size(), size_t{16}, kSignalSampleRows);
@@ -182,7 +183,7 @@ std::optional<Planes> learn_planes(const Shape& shape, std::span<const Column* c
     for (size_t row = 0, at = i; row < sampled; ++row, at += samples.size())
       sample[at] = static_cast<float>((values[at] = samples[i]->number(rows[row])) - origin);
   }
-  const std::optional<SignalShape> signal = find_signal_shape(shape, sample);
+  const std::optional<SignalShape> signal = known ? known : find_signal_shape(shape, sample);
   if (!signal) return std::nullopt;
 
   Planes planes{*signal, 0, std::vector<Planes::Channel>(signal->channels), {}, {}};

@@ -47,9 +47,11 @@ struct Planes {
                         Workers& workers) const;
 };
 
-// Nothing unless the columns, which hold numbers, are a signal of that shape on the given rows.
+// Nothing unless the columns, which hold numbers, are a signal of that shape on the given rows,
+// or are `known` to be one.
 std::optional<Planes> learn_planes(const Shape& shape, std::span<const Column* const> samples,
-                                   std::span<const uint32_t> rows, Workers& workers);
+                                   std::span<const uint32_t> rows, Workers& workers,
+                                   std::optional<SignalShape> known = {});
 
 void to_json(nlohmann::json& json, const Planes& planes);
 // Throws InputError if they are inconsistent.

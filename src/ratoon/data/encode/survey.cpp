@@ -153,6 +153,7 @@ std::vector<Survey> plan_surveys(const Dataset& data, const ColumnOptions& optio
     surveys[i].is_kept = !data.shape.empty();
   }
   for (const size_t i : index_columns(table)) surveys[i].leave_out("it is a data frame's index");
+  for (const size_t i : options.time_columns) surveys[i].leave_out("it is a log's time");
   for (const std::string& name : options.keep) {
     Survey& survey = surveys[table.require(name, "--keep")];
     survey.is_used = survey.is_kept = true;

@@ -9,8 +9,9 @@ void DataOptions::declare(OptionTable& table) {
   table.add("validation-share", validation_share, {0.0, 0.9},
             "About this share of the training data is held out to choose the model and to stop. By "
             "default a tenth, but at most 3,000 examples plus a hundredth.");
-  table.add("split", split, {"random", "order", "group"},
-            "Which rows are held out: any, the last ones, or whole groups.");
+  table.add("split", split, {"random", "order", "group", "rows"},
+            "Which rows are held out: any, but in whole groups, recordings or stretches of a log; "
+            "the last ones; whole groups by a column; or any single rows.");
   table.add("split-by", split_by,
             "The column that names each row's group, which is then not an input, or that gives the "
             "order.");
@@ -25,7 +26,8 @@ void DataOptions::declare(OptionTable& table) {
   table.add("balanced", balanced, "Train on equally many examples of each class.");
 }
 
-ColumnOptions DataOptions::input_columns() const {
+ColumnOptions DataOptions::input_columns(const Dataset& data) const {
+  if (data.windowing) return {};
   ColumnOptions all = columns;
   if (split == SplitRule::kGroup) all.drop.push_back(split_by);
   return all;

@@ -5,7 +5,7 @@
 
 namespace ratoon {
 
-enum class SplitRule { kRandom, kOrder, kGroup };
+enum class SplitRule { kRandom, kOrder, kGroup, kRows };
 
 // Which rows and columns of a data set are learned from, and which rows are held out.
 struct DataOptions {
@@ -19,6 +19,7 @@ struct DataOptions {
   std::optional<size_t> subset;
   bool balanced = false;
   Augmentation augmentation;
+  std::vector<bool> set_aside;  // Empty, or for each row whether the run must do without it.
 
   DataOptions() = default;
   DataOptions(const DataOptions&) = default;
@@ -30,8 +31,9 @@ struct DataOptions {
 
   // Begins its own groups, and leaves that of the classes open. The seed is the search's.
   void declare(OptionTable& table);
-  // `columns`, with the one that names the groups dropped too.
-  ColumnOptions input_columns() const;
+  // `columns`, with the one that names the groups dropped too. Windows have none, as the reader of
+  // recordings has chosen their channels.
+  ColumnOptions input_columns(const Dataset& data) const;
 };
 
 }  // namespace ratoon

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
+#include "ratoon/data/prepare/groups.h"
 #include "ratoon/data/prepare/row_keys.h"
 
 namespace ratoon {
@@ -45,17 +47,30 @@ double usual_share(size_t examples) {
 
 const Column* split_column(const Dataset& data, const DataOptions& options) {
   const bool is_by_column = !options.split_by.empty();
-  if (is_by_column ? options.split == SplitRule::kRandom : options.split == SplitRule::kGroup) {
+  if (options.split != SplitRule::kOrder && is_by_column != (options.split == SplitRule::kGroup)) {
     throw InputError(
         "--split group needs --split-by COLUMN, which goes only with --split group or order");
   }
   if (!is_by_column) return nullptr;
+  if (data.windowing) {
+    if (options.split == SplitRule::kGroup) return &*data.groups;
+    throw InputError(
+        "the order of recordings is that of their names and times, so --split order takes no "
+        "--split-by");
+  }
   const Column& column = data.table.columns[data.table.require(options.split_by, "--split-by")];
   if (options.split == SplitRule::kOrder) {
     require_kind(data.table, column,
                  column.kind == ColumnKind::kDate ? column.kind : ColumnKind::kNumber);
   }
   return &column;
+}
+
+Grouping grouping_of(const KeyedRows& rows, const Column* by, size_t parts,
+                     const DataOptions& options) {
+  if (options.split == SplitRule::kGroup) return groups_in(*by, rows.data.size());
+  if (options.split != SplitRule::kRandom) return {};
+  return find_groups(rows.data, rows.examples, rows.sequence, parts);
 }
 
 // How many values a column could take, judging by these rows.
@@ -111,6 +126,11 @@ class Splitter {
 
   // Each copy is drawn by itself, and one of each is trained on.
   void take_observations() {
+    std::vector<Entry> drawn = observations();
+    take_lowest(drawn, true);
+  }
+
+  std::vector<Entry> observations() const {
     std::vector<Entry> observations = entries_;
     for_each_run(observations, [&](std::span<Entry> copies) {
       uint64_t last_answer = 0, repeat = 0;
@@ -122,7 +142,7 @@ class Splitter {
       std::ranges::max_element(copies, {}, &Entry::key)->must_train = true;
     });
     sort(observations);
-    take_lowest(observations, true);
+    return observations;
   }
 
   // `takes_unknown` allows rows of which the earlier model does not know whether it saw them.
@@ -141,17 +161,92 @@ class Splitter {
     take_lowest(candidates, true);
   }
 
-  void take_groups(const Column& column) {
-    const Column groups = column.as_text(rows_.data.size());
+  // With the keys of their groups, if there are any.
+  std::vector<Entry> members_of(const Grouping& grouping) const {
     std::vector<Entry> members = entries_;
-    for (Entry& member : members) {
-      member.must_train = rows_.earlier.contains(member.key);
-      member.key = text_key(groups.texts[groups.code(examples_.rows[member.place])]);
-    }
+    if (grouping.keys.empty()) return members;
+    for (Entry& member : members) member.key = grouping.keys[examples_.rows[member.place]];
     sort(members);
-    if (members.front().key == members.back().key)
-      throw InputError("--split-by names a column that is the same in every row");
-    take_lowest(members, false);
+    return members;
+  }
+
+  // `takes_unknown` allows groups of which the earlier model does not know whether it saw them.
+  void take_groups(const Grouping& grouping, bool is_by_class, bool takes_unknown) {
+    std::vector<Entry> members = members_of(grouping);
+    if (members.front().key == members.back().key && grouping.units == "groups") {
+      throw InputError("{}", is_by_class
+                                 ? "all examples are in one group, so none can be held out"
+                                 : "--split-by names a column that is the same in every row");
+    }
+    const auto is_known = [&](const Entry& entry) {
+      return rows_.earlier.knows(key_of(entry.place));
+    };
+    const auto is_seen = [&](const Entry& entry) {
+      return rows_.earlier.contains(key_of(entry.place));
+    };
+    for_each_run(members, [&](std::span<Entry> group) {
+      group[0].must_train = std::ranges::any_of(group, is_seen) ||
+                            !(takes_unknown || std::ranges::any_of(group, is_known));
+    });
+    take_lowest(members, is_by_class);
+  }
+
+  // Deals the runs of equal keys out, the largest first, each to the fold that has least of its
+  // classes. Gives each example's fold.
+  std::vector<size_t> deal(std::vector<Entry> members, size_t count,
+                           const std::string& units) const {
+    std::vector<std::span<Entry>> groups;
+    for_each_run(members, [&](std::span<Entry> group) { groups.push_back(group); });
+    if (groups.size() < count)
+      throw InputError("it has only {} {}, which is too few for --folds {}", groups.size(), units,
+                       count);
+    std::ranges::stable_sort(groups, std::greater(), &std::span<Entry>::size);
+    std::array<double, kMaxClasses> sizes{};
+    for (const uint8_t label : examples_.labels) ++sizes[label];
+    std::vector<std::array<double, kMaxClasses>> shares(count);
+    std::vector<size_t> totals(count), fold_of(examples_.size());
+    for (const std::span<Entry> group : groups) {
+      std::vector<std::pair<double, size_t>> crowding(count);
+      for (size_t fold = 0; fold < count; ++fold) {
+        crowding[fold].second = totals[fold];
+        for (const Entry& entry : group)
+          crowding[fold].first += shares[fold][examples_.labels[entry.place]];
+      }
+      const size_t fold = std::ranges::min_element(crowding) - crowding.begin();
+      totals[fold] += group.size();
+      for (const Entry& entry : group) {
+        fold_of[entry.place] = fold;
+        shares[fold][examples_.labels[entry.place]] += 1 / sizes[examples_.labels[entry.place]];
+      }
+    }
+    return fold_of;
+  }
+
+  // Folds of rows that follow each other, in the file or by a column. Equal ranks stay together.
+  Grouping periods(const Column* by, size_t count) const {
+    const auto rank = [&](uint32_t row) {
+      const double value = by != nullptr ? by->number(row) : row;
+      return std::isnan(value) ? -HUGE_VAL : value;
+    };
+    std::vector<uint32_t> order = examples_.rows;
+    std::ranges::stable_sort(order, {}, rank);
+    Grouping grouping{std::vector<uint64_t>(rows_.data.size()), "periods"};
+    for (size_t i = 1; i < order.size(); ++i) {
+      grouping.keys[order[i]] = rank(order[i]) == rank(order[i - 1]) ? grouping.keys[order[i - 1]]
+                                                                     : i * count / order.size();
+    }
+    return grouping;
+  }
+
+  // Marks the copies of the marked rows too.
+  void add_copies(std::vector<bool>& is_marked) {
+    for_each_run(entries_, [&](std::span<Entry> copies) {
+      if (std::ranges::none_of(copies, [&](const Entry& copy) -> bool {
+            return is_marked[examples_.rows[copy.place]];
+          }))
+        return;
+      for (const Entry& copy : copies) is_marked[examples_.rows[copy.place]] = true;
+    });
   }
 
   // Without a column, a copy goes where its row first occurs if `joins_copies`.
@@ -258,6 +353,26 @@ std::optional<Split> inherited_split(Splitter splitter, const KeyedRows& rows,
   return earlier.empty() || is_clean ? std::optional(std::move(split)) : std::nullopt;
 }
 
+void drop_neighbours(Split& split, const KeyedRows& rows) {
+  if (rows.sequence.stretches.empty()) return;
+  split.rest =
+      split.rest.without(with_neighbours(split.taken.rows, rows.sequence, rows.data.size()));
+  if (split.rest.size() == 0)
+    throw InputError(
+        "every window overlaps a held-out one; give a longer --hop, or more recordings");
+}
+
+std::string note_on_groups(const Grouping& grouping, const Examples& all, const Examples& held) {
+  const auto count = [&](const Examples& examples) {
+    std::set<uint64_t> keys;
+    for (const uint32_t row : examples.rows) keys.insert(grouping.keys[row]);
+    return keys.size();
+  };
+  return fmt::format(
+      "{} held out whole: {} of {}{}", grouping.units, count(held), count(all),
+      grouping.units == "stretches" ? "; a new recording may score lower than they do" : "");
+}
+
 }  // namespace
 
 double validation_share(size_t examples, const DataOptions& options) {
@@ -289,14 +404,16 @@ Split hold_out(const KeyedRows& rows, double share, const DataOptions& options,
     if (std::optional<Split> split = inherited_split(splitter, rows, options)) return *split;
   }
 
+  constexpr size_t kBlocks = 10;
+  const Grouping grouping = grouping_of(rows, by, kBlocks, options);
+  const bool is_new_data = earlier.matches(rows.keys, rows.examples.rows) == 0;
   if (options.split == SplitRule::kOrder) {
     splitter.take_last(by, has_copies);
-  } else if (by != nullptr) {
-    splitter.take_groups(*by);
+  } else if (!grouping.keys.empty()) {
+    splitter.take_groups(grouping, by == nullptr, by != nullptr || is_new_data);
   } else if (!has_copies) {
     splitter.take_observations();
   } else {
-    const bool is_new_data = earlier.matches(rows.keys, rows.examples.rows) == 0;
     if (knows_too_few && !is_new_data) {
       notes.emplace_back(
           "few rows are known to be new to the model to start from, so few are held out; "
@@ -304,9 +421,11 @@ Split hold_out(const KeyedRows& rows, double share, const DataOptions& options,
     }
     splitter.take_rows(knows_too_few && is_new_data);
   }
-  if (!has_copies) return splitter.result();
-  splitter.return_copies();
+  if (has_copies) splitter.return_copies();
   Split split = splitter.result();
+  if (options.split != SplitRule::kRows) drop_neighbours(split, rows);
+  if (!grouping.keys.empty()) notes.push_back(note_on_groups(grouping, rows.examples, split.taken));
+  if (!has_copies) return split;
   if (const size_t seen = earlier.count_among(rows.keys, split.taken.rows); seen > 0) {
     throw InputError(
         "the model to start from was trained on about {} of the {} rows that this --split would "
@@ -316,6 +435,36 @@ Split hold_out(const KeyedRows& rows, double share, const DataOptions& options,
   return split;
 }
 
+Partition partition(const KeyedRows& rows, size_t count, const DataOptions& options) {
+  const Column* const by = split_column(rows.data, options);
+  Splitter splitter(rows, 0);
+  const bool has_copies = !splitter.fills_grid();
+  const Grouping grouping = options.split == SplitRule::kOrder
+                                ? splitter.periods(by, count)
+                                : grouping_of(rows, by, count, options);
+  Partition result{{}, grouping.keys.empty() ? "rows" : grouping.units};
+  const std::vector<size_t> fold_of =
+      splitter.deal(has_copies || !grouping.keys.empty() ? splitter.members_of(grouping)
+                                                         : splitter.observations(),
+                    count, result.units);
+  const Sequence none;
+  for (size_t fold = 0; fold < count; ++fold) {
+    std::vector<uint32_t> places;
+    for (uint32_t i = 0; i < fold_of.size(); ++i) {
+      if (fold_of[i] == fold) places.push_back(i);
+    }
+    Examples tested = rows.examples.at(places);
+    std::vector<bool> set_aside = with_neighbours(
+        tested.rows, options.split == SplitRule::kRows ? none : rows.sequence, rows.data.size());
+    if (has_copies) splitter.add_copies(set_aside);
+    if (std::ranges::all_of(rows.examples.rows,
+                            [&](uint32_t row) -> bool { return set_aside[row]; }))
+      throw InputError("all examples are copies or neighbours of those in fold {}", fold + 1);
+    result.folds.push_back({std::move(tested), std::move(set_aside)});
+  }
+  return result;
+}
+
 Split released_split(const Dataset& data, const Examples& examples, bool holds_out,
                      const DataOptions& options) {
   const size_t size = examples.size();
@@ -323,7 +472,7 @@ Split released_split(const Dataset& data, const Examples& examples, bool holds_o
   if (options.validation_share) count = std::llround(*options.validation_share * size);
   if (!holds_out) count = 0;
   Random random(0, "validation split");
-  if (options.split == SplitRule::kRandom || count == 0)
+  if (options.split == SplitRule::kRandom || options.split == SplitRule::kRows || count == 0)
     return split_by_class(examples, count, random);
   const Column* const by = split_column(data, options);
   if (options.split == SplitRule::kOrder) {

@@ -19,12 +19,28 @@ struct KeyedRows {
   const std::vector<std::string>& classes;  // None for regression.
   const TrainedRows& earlier;               // Those of any model that the run starts from.
   bool continues;                           // Whether there is such a model.
+  const Sequence& sequence;
 };
 
 // Takes about `share` of the examples. Both parts come in a random order that does not depend on
 // the data's. Adds to `notes` if the split is not what was asked for.
 Split hold_out(const KeyedRows& rows, double share, const DataOptions& options,
                std::vector<std::string>& notes);
+
+// The examples in folds, for cross-validation.
+struct Partition {
+  struct Fold {
+    Examples tested;
+    std::vector<bool>
+        set_aside;  // For each row, whether it is tested, or a copy or neighbour of one.
+  };
+  std::vector<Fold> folds;
+  std::string units;  // What each fold has whole, such as "groups".
+};
+
+// The folds are of about equal size, and have their share of each class. Throws InputError if there
+// are too few groups.
+Partition partition(const KeyedRows& rows, size_t count, const DataOptions& options);
 
 // The share that the options ask for.
 double validation_share(size_t examples, const DataOptions& options);

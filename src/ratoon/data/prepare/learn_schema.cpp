@@ -46,11 +46,14 @@ TargetUnits units_of(std::span<const double> targets) {
 }
 
 std::vector<std::string> learn_schema(Schema& schema, const Dataset& data, const Examples& training,
+                                      std::span<const size_t> time_columns,
                                       const DataOptions& options, Workers& workers) {
   if (options.regress) schema.units = units_of(training.targets);
   schema.shape = data.shape;
+  schema.windowing = data.windowing;
   schema.resizes = data.is_resized;
-  ColumnOptions columns = options.input_columns();
+  ColumnOptions columns = options.input_columns(data);
+  columns.time_columns.assign(time_columns.begin(), time_columns.end());
   columns.wants_planes = options.wants_planes();
   std::vector<std::string> notes;
   if (data.holds_bytes()) {
@@ -65,7 +68,7 @@ std::vector<std::string> learn_schema(Schema& schema, const Dataset& data, const
   if (data.shape.empty() || schema.is_table() || element_count(data.shape) != width)
     schema.shape = {width};
   schema.peaks = find_peaks(schema, data, training.rows);
-  note_columns(data, learned.verdicts, notes);
+  if (!data.windowing) note_columns(data, learned.verdicts, notes);
   return notes;
 }
 

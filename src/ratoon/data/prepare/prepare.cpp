@@ -1,8 +1,9 @@
 #include "ratoon/data/prepare/prepare.h"
 
 #include "ratoon/base/text.h"
-#include "ratoon/data/prepare/hold_out.h"
+#include "ratoon/data/prepare/groups.h"
 #include "ratoon/data/prepare/learn_schema.h"
+#include "ratoon/data/prepare/plain_log.h"
 #include "ratoon/data/prepare/row_keys.h"
 #include "ratoon/data/prepare/subset.h"
 
@@ -11,11 +12,17 @@ namespace {
 
 std::vector<size_t> dropped_columns(const Dataset& data, const DataOptions& options) {
   std::vector<size_t> columns;
-  for (const std::string& name : options.input_columns().drop) {
+  for (const std::string& name : options.input_columns(data).drop) {
     if (const std::optional<size_t> column = data.table.find(name)) columns.push_back(*column);
   }
   std::ranges::sort(columns);
   return columns;
+}
+
+// Windows have their own sequence, and a table has one if it is a log.
+PlainLog log_in(const Dataset& data, const Examples& examples, const DataOptions& options) {
+  if (options.split != SplitRule::kRandom) return {data.sequence, {}};
+  return find_plain_log(data, examples).value_or(PlainLog{data.sequence, {}});
 }
 
 // Gives the examples their rows and labels, but not yet their inputs.
@@ -28,7 +35,17 @@ class RowChooser {
         options_(options),
         workers_(workers),
         all_(match_targets(data, prepared.schema.classes)),
-        share_(holds_out ? validation_share(all_.known.size(), options) : 0) {
+        log_(log_in(data, all_.known, options)) {
+    if (!options.set_aside.empty()) all_.known = all_.known.without(options.set_aside);
+    if (holds_out) share_ = validation_share(all_.known.size(), options);
+    prepared.are_rows_independent = options.split == SplitRule::kRows ||
+                                    (options.split == SplitRule::kRandom &&
+                                     find_groups(data, all_.known, log_.sequence, 1).keys.empty());
+    if (!data.windowing && !log_.sequence.stretches.empty()) {
+      prepared.notes.emplace_back(
+          "the rows are a log, in which neighbours are nearly copies; --window learns from several "
+          "at once, and --split rows takes them as independent");
+    }
     std::ranges::move(class_notes(data, prepared.schema.classes),
                       std::back_inserter(prepared.notes));
     std::ranges::copy(all_.notes, std::back_inserter(prepared.notes));
@@ -46,8 +63,8 @@ class RowChooser {
       ignored = std::move(columns);
       prepared_.row_keys = row_keys(data_, ignored, workers_);
       const std::vector<std::string> on_rows = split(false);
-      std::vector<std::string> notes =
-          learn_schema(prepared_.schema, data_, prepared_.training, options_, workers_);
+      std::vector<std::string> notes = learn_schema(prepared_.schema, data_, prepared_.training,
+                                                    log_.time_columns, options_, workers_);
       notes.insert(notes.end(), on_rows.begin(), on_rows.end());
       return notes;
     };
@@ -81,7 +98,7 @@ class RowChooser {
   std::vector<std::string> split(bool continues) {
     std::vector<std::string> notes;
     Split parts = hold_out({data_, all_.known, prepared_.row_keys, prepared_.schema.classes,
-                            prepared_.rows.earlier, continues},
+                            prepared_.rows.earlier, continues, log_.sequence},
                            share_, options_, notes);
     prepared_.training = choose_subset(std::move(parts.rest), prepared_.schema, options_);
     prepared_.held_out = std::move(parts.taken);
@@ -105,8 +122,9 @@ class RowChooser {
   const Dataset& data_;
   const DataOptions& options_;
   Workers& workers_;
-  const MatchedExamples all_;
-  const double share_;
+  MatchedExamples all_;
+  const PlainLog log_;
+  double share_ = 0;
 };
 
 Examples separate_validation(const Schema& schema, const Dataset& data, const DataOptions& options,
@@ -158,6 +176,16 @@ PreparedData prepare_data(const Dataset& data, const ValidationSource& validatio
   return prepared;
 }
 
+Partition partition_of(const PreparedData& prepared, const Dataset& data, size_t count,
+                       const DataOptions& options) {
+  return naming_faults(data.name, [&] {
+    const Examples all = match_targets(data, prepared.schema.classes).known;
+    return partition({data, all, prepared.row_keys, prepared.schema.classes, prepared.rows.earlier,
+                      false, log_in(data, all, options).sequence},
+                     count, options);
+  });
+}
+
 MatchedExamples match_wanted(const Schema& schema, const Dataset& data, const DataOptions& options,
                              Workers& workers) {
   MatchedExamples matched = match(schema, data, workers);
@@ -173,11 +201,7 @@ Examples draw_unused(const PreparedData& prepared, const Dataset& data, size_t c
     for (const uint32_t row : *used) is_used[row] = true;
   }
   const Examples all = match(prepared.schema, data, workers).known;
-  std::vector<uint32_t> unused;
-  for (uint32_t i = 0; i < all.size(); ++i) {
-    if (!is_used[all.rows[i]]) unused.push_back(i);
-  }
-  return balanced_subset(all.at(unused), prepared.schema, count, "member-test",
+  return balanced_subset(all.without(is_used), prepared.schema, count, "member-test",
                          Random(seed, "member test"));
 }
 

@@ -3,7 +3,7 @@
 // From a data set to encoded examples for training and for validation.
 
 #include "ratoon/data/prepare/data_options.h"
-#include "ratoon/data/prepare/trained_rows.h"
+#include "ratoon/data/prepare/hold_out.h"
 #include "ratoon/data/schema.h"
 
 namespace ratoon {
@@ -25,8 +25,9 @@ struct PreparedData {
   // These two are in random order.
   Examples training, held_out;
   RowChoice rows;
-  std::vector<uint64_t> row_keys;  // For each row of the data.
-  std::vector<std::string> notes;  // What the user should know of how the data was taken.
+  std::vector<uint64_t> row_keys;    // For each row of the data.
+  bool are_rows_independent = true;  // Whether any others would have done as well to hold out.
+  std::vector<std::string> notes;    // What the user should know of how the data was taken.
 };
 
 // Gives separate validation data, with its target, once it is known how that must be read.
@@ -37,6 +38,10 @@ using ValidationSource = std::function<Dataset(const Schema&)>;
 PreparedData prepare_data(const Dataset& data, const ValidationSource& validation,
                           const DataOptions& options, Workers& workers,
                           const Precedent* precedent = nullptr);
+
+// The folds in which the data of a run that starts from no model is cross-validated.
+Partition partition_of(const PreparedData& prepared, const Dataset& data, size_t count,
+                       const DataOptions& options);
 
 // The examples of test or validation data. Those of classes that the options leave out are dropped.
 MatchedExamples match_wanted(const Schema& schema, const Dataset& data, const DataOptions& options,

@@ -207,7 +207,7 @@ Schema released_schema(const Dataset& data, const std::vector<std::string>& clas
   }
   if (data.holds_bytes()) return schema;
 
-  const ColumnOptions wanted = options.input_columns();
+  const ColumnOptions wanted = options.input_columns(data);
   std::vector<ReleasedColumn> columns;
   std::vector<std::pair<size_t, ReleasedColumn>> as_texts;
   constexpr size_t kMostDoubtfulColumns = 8;

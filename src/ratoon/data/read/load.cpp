@@ -5,11 +5,15 @@
 
 #include "ratoon/base/text.h"
 #include "ratoon/data/read/csv.h"
+#include "ratoon/data/read/folder_files.h"
 #include "ratoon/data/read/idx.h"
 #include "ratoon/data/read/image.h"
 #include "ratoon/data/read/image_folder.h"
 #include "ratoon/data/read/npy.h"
 #include "ratoon/data/read/part_folders.h"
+#include "ratoon/data/recordings/recording_files.h"
+#include "ratoon/data/recordings/recordings.h"
+#include "ratoon/data/recordings/sound_file.h"
 #include "ratoon/data/table/column_kinds.h"
 
 namespace ratoon {
@@ -92,19 +96,52 @@ Dataset read_npz(const Path& path, Part part) {
   Dataset data = examples_in(file.read(*examples));
   if (const std::string* labels = find({"y", "labels", "target", "arr1"}))
     data.target = labels_in(file.read(*labels));
+  if (const std::string* name = part == Part::kTrain ? find({"groups"}) : nullptr) {
+    const Array groups = file.read(*name);
+    if (element_count(groups.extents) != data.size() || groups.extents.empty() ||
+        groups.extents[0] != data.size()) {
+      throw InputError("it has {} examples, but its array {} has the shape {}", data.size(),
+                       shown(*name), describe(groups.extents));
+    }
+    data.groups = labels_in(groups);
+  }
   return data;
+}
+
+// Pictures often have a file of annotations each, and recordings a few plots.
+bool holds_recordings(const Path& folder) {
+  constexpr size_t kManyPictures = 256;
+  const FolderFiles files(folder, kManyPictures);
+  const size_t pictures = files.count(FileKind::kPicture);
+  return pictures == 0 ? files.size() > files.count(FileKind::kOther)
+                       : pictures < kManyPictures && files.count(FileKind::kSound) > pictures;
 }
 
 Dataset read_examples(const DataFiles& files, const ReadOptions& options, Workers& workers) {
   const Path& path = files.examples;
+  const RecordingOptions& recordings = options.recordings;
+  const bool wants_windows = recordings.window || recordings.trained;
   if (std::error_code missing; fs::is_directory(path, missing))
-    return read_images(path, options, workers);
+    return (wants_windows || holds_recordings(path) ? read_recordings : read_images)(path, options,
+                                                                                     workers);
   InputFile file(path);
   if (is_image(file.opening())) return read_images(path, options, workers);
   if (is_zip(file.opening())) return read_npz(path, files.part);
   if (is_npy(file.opening())) return examples_in(read_npy(file.reader()));
   if (is_idx(file.opening())) return examples_in(read_idx(file.reader()));
-  return read_csv(file.reader(), options);
+  if (!wants_windows && !is_sound(file.opening())) return read_csv(file.reader(), options);
+  if (!fs::is_regular_file(path)) throw InputError("a recording must be a file, not a pipe");
+  return read_recordings(path, options, workers);
+}
+
+void apply_recording_options(Dataset& data, const RecordingOptions& options) {
+  if (!data.windowing && !options.trained && (options.window || options.hop || options.rate))
+    throw InputError(
+        "--window, --hop and --rate are for logs and sound, and --window must be given for a "
+        "single log");
+  if (options.group_by.empty()) return;
+  if (data.groups) throw InputError("it has groups already, so --group-by cannot give others");
+  data.groups = groups_by_pattern(data.files, options.group_by);
 }
 
 // An array, or a text file whose last column has the labels.
@@ -138,10 +175,13 @@ Dataset load_data(const DataFiles& files, const ReadOptions& options, Workers& w
   if (!files.labels.empty()) for_examples.keeps_empty_rows = true;
   Dataset data =
       naming_faults(files.examples, [&] { return read_examples(files, for_examples, workers); });
+  if (files.part == Part::kTrain)
+    naming_faults(files.examples, [&] { apply_recording_options(data, options.recordings); });
   data.allows_drift = options.allows_drift;
   data.name = files.examples;
   data.missing_words = options.missing;
   if (!files.labels.empty()) {
+    if (data.windowing) throw InputError("{}: recordings take no file of labels", data.name);
     auto [labels, count] = naming_faults(
         files.labels, [&] { return read_labels(files.labels, data.size(), options); });
     if (count != data.size()) {

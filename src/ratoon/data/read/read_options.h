@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "ratoon/base/options.h"
+#include "ratoon/data/recordings/windowing.h"
 
 namespace ratoon {
 
@@ -44,6 +45,7 @@ struct ReadOptions {
   std::vector<std::string> text_columns;  // These keep their texts, however many numbers they have.
   std::vector<size_t> image_size;         // Height and width to resize to, or none.
   size_t image_channels = 0;              // 1 or 3, or 0 for what the images have.
+  RecordingOptions recordings;
 };
 
 }  // namespace ratoon

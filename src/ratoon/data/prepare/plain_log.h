@@ -1,0 +1,18 @@
+#pragma once
+
+// A log that is given as a table, to be learned row by row. A row's neighbours are then nearly its
+// copies, and its time gives its label away.
+
+#include "ratoon/data/dataset.h"
+
+namespace ratoon {
+
+struct PlainLog {
+  Sequence sequence;
+  std::vector<size_t> time_columns;
+};
+
+// Nothing for an ordinary table, however it is sorted. The examples are in the order of their rows.
+std::optional<PlainLog> find_plain_log(const Dataset& data, const Examples& examples);
+
+}  // namespace ratoon

@@ -1,0 +1,82 @@
+#include "ratoon/data/recordings/log_mel.h"
+
+#include <algorithm>
+#include <bit>
+#include <numbers>
+
+namespace ratoon {
+namespace {
+
+#include "ratoon/data/recordings/log_mel_formulas.h"
+
+static_assert(LogMel::kBands == MEL_BANDS);
+
+constexpr double kShortestFrame = 0.025;  // In seconds.
+// Below this is hum, and above that share of the rate a resampler's filter.
+constexpr double kLowestHertz = 60, kHighestShare = 0.475;
+
+// The middle of the loud frames, each weighed by how loud it is.
+ptrdiff_t loud_centre(std::span<const float> levels) {
+  const float quiet = std::ranges::max(levels) - static_cast<float>(MEL_LOUD);
+  double moment = 0, total = 0;
+  for (size_t t = 0; t < levels.size() / MEL_BANDS; ++t) {
+    const double weight =
+        std::max(0.0F, std::ranges::max(levels.subspan(t * MEL_BANDS, MEL_BANDS)) - quiet);
+    moment += weight * static_cast<double>(t);
+    total += weight;
+  }
+  return std::lround(moment / total);
+}
+
+}  // namespace
+
+LogMel::LogMel(double rate)
+    : step_(step_at(rate)),
+      bits_(std::countr_zero(std::bit_ceil(static_cast<size_t>(kShortestFrame * rate))) - 1) {
+  const int length = 2 << bits_;
+  for (int i = 0; i < length; ++i)
+    cosines_.push_back(
+        static_cast<int16_t>(std::lround(16384 * std::cos(2 * std::numbers::pi * i / length))));
+  constexpr double kKnee = 700;  // The mel scale is the logarithm of this plus the frequency.
+  const double low = kKnee + kLowestHertz, high = kKnee + kHighestShare * rate;
+  for (int edge = 0; edge < MEL_BANDS + 2; ++edge) {
+    const double hertz =
+        low * std::pow(high / low, edge / (static_cast<double>(kBands) + 1)) - kKnee;
+    edges_.push_back(static_cast<int32_t>(std::lround(256 * hertz * length / rate)));
+  }
+}
+
+std::vector<float> LogMel::levels(std::span<const int16_t> samples) const {
+  const size_t frames = std::max<size_t>(1, samples.size() / step_), length = cosines_.size();
+  std::vector<float> all;
+  all.reserve(frames * kBands);
+  std::vector<int32_t> re(length / 2), im(length / 2);
+  std::vector<int16_t> padded;
+  for (size_t t = 0; t < frames; ++t) {
+    std::span frame = samples.subspan(t * step_);
+    if (frame.size() < length) {
+      padded.assign(frame.begin(), frame.end());
+      padded.resize(length);
+      frame = padded;
+    }
+    std::array<int16_t, kBands> bands{};
+    mel_frame(frame.data(), bits_, cosines_.data(), edges_.data(), re.data(), im.data(),
+              bands.data());
+    all.insert(all.end(), bands.begin(), bands.end());
+  }
+  return all;
+}
+
+void LogMel::write_window(std::span<const float> levels, size_t frames, uint8_t* bytes) {
+  const auto given = static_cast<ptrdiff_t>(levels.size() / kBands),
+             wanted = static_cast<ptrdiff_t>(frames);
+  ptrdiff_t first = given == wanted ? 0 : loud_centre(levels) - wanted / 2;
+  first = std::clamp(first, std::min<ptrdiff_t>(0, given - wanted),
+                     std::max<ptrdiff_t>(0, given - wanted));
+  std::vector<int16_t> window(frames * kBands);
+  for (ptrdiff_t t = std::max<ptrdiff_t>(0, -first); t < std::min(wanted, given - first); ++t)
+    std::copy_n(&levels[(first + t) * kBands], kBands, &window[t * kBands]);
+  mel_window(window.data(), static_cast<int32_t>(frames), bytes);
+}
+
+}  // namespace ratoon

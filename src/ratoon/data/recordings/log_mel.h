@@ -1,0 +1,36 @@
+#pragma once
+
+// Sound as frames of log-mel bands. The arithmetic is in log_mel_formulas.h, and the tables here.
+
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace ratoon {
+
+class LogMel {
+ public:
+  static constexpr size_t kBands = 32;
+  static constexpr double kLowestRate = 4000, kHighestRate = 96'000;
+
+  explicit LogMel(double rate);
+
+  // Samples from one frame to the next, which is 20 ms. A frame itself is under three times that.
+  static size_t step_at(double rate) { return std::lround(rate / 50); }
+
+  // The bands' levels, frame after frame, for each whole step and at least once.
+  std::vector<float> levels(std::span<const int16_t> samples) const;
+
+  // Writes a row of `frames` bytes for each band. Levels of another length are padded with silence
+  // or cut, so that the loud part is in the middle.
+  static void write_window(std::span<const float> levels, size_t frames, uint8_t* bytes);
+
+ private:
+  size_t step_;
+  int bits_;  // Of half a frame's length.
+  std::vector<int16_t> cosines_;
+  std::vector<int32_t> edges_;
+};
+
+}  // namespace ratoon

@@ -1,0 +1,88 @@
+/* Log-mel bands, in integers. This is C99 with no library calls, so that a chip can compute just
+   what the library does. A level counts sixteenths of a doubling of power, which are 0.19 dB. */
+
+enum {
+  MEL_BANDS = 32,
+  MEL_RANGE = 320, /* Levels are kept down to 60 dB below a window's loudest. */
+  MEL_LOUD = 128   /* A frame within 24 dB of that is part of the sound, not of its background. */
+};
+
+static inline int32_t mel_log(uint64_t power) {
+  int32_t doublings = 0;
+  for (int step = 32; step > 0; step /= 2) doublings += power >> doublings >> step ? step : 0;
+  return 16 * doublings + (int32_t)(power << (63 - doublings) >> 59 & 15);
+}
+
+/* In place, of 2^bits values that lie in bit-reversed order. `cosines` has a whole period in `2 <<
+   bits` steps, times 2^14. */
+static inline void mel_fourier(int32_t* re, int32_t* im, int bits, const int16_t* cosines) {
+  const int32_t size = (int32_t)1 << bits;
+  for (int32_t half = 1, turn = size; half < size; half *= 2, turn /= 2) {
+    for (int32_t k = 0; k < half; ++k) {
+      const int64_t c = cosines[k * turn], s = cosines[k * turn + size / 2];
+      for (int32_t i = k, j = k + half; i < size; i += 2 * half, j += 2 * half) {
+        const int32_t x = (int32_t)((c * re[j] - s * im[j]) >> 14);
+        const int32_t y = (int32_t)((c * im[j] + s * re[j]) >> 14);
+        re[j] = re[i] - x;
+        im[j] = im[i] - y;
+        re[i] += x;
+        im[i] += y;
+      }
+    }
+  }
+}
+
+/* The levels of one frame of `2 << bits` samples, under a Hann window. `edges` are MEL_BANDS + 2
+   rising frequencies in 256ths of a bin, and `re` and `im` are room for 2^bits values. */
+static inline void mel_frame(const int16_t* samples, int bits, const int16_t* cosines,
+                             const int32_t* edges, int32_t* re, int32_t* im, int16_t* levels) {
+  const int32_t size = (int32_t)1 << bits;
+  int32_t mean = 0;
+  uint64_t powers[MEL_BANDS + 2] = {0};
+  for (int32_t t = 0; t < 2 * size; ++t) mean += samples[t];
+  mean /= 2 * size;
+  /* Even samples are the real parts and odd ones the imaginary, which halves the work. */
+  for (int32_t t = 0, place = 0; t < size; ++t) {
+    re[place] = (samples[2 * t] - mean) * ((16384 - cosines[2 * t]) / 2) >> (bits + 2);
+    im[place] = (samples[2 * t + 1] - mean) * ((16384 - cosines[2 * t + 1]) / 2) >> (bits + 2);
+    for (int32_t bit = size / 2; bit > 0 && !((place ^= bit) & bit);) bit /= 2;
+  }
+  mel_fourier(re, im, bits, cosines);
+  for (int32_t bin = edges[0] / 256 + 1, band = 0; 256 * bin < edges[MEL_BANDS + 1]; ++bin) {
+    const int64_t c = cosines[bin], s = cosines[bin + size / 2];
+    const int32_t odd_re = im[bin] + im[size - bin], odd_im = re[size - bin] - re[bin];
+    const int64_t x = re[bin] + re[size - bin] + ((c * odd_re - s * odd_im) >> 14);
+    const int64_t y = im[bin] - im[size - bin] + ((c * odd_im + s * odd_re) >> 14);
+    const uint64_t power = (uint64_t)(x * x + y * y) >> 8;
+    while (256 * bin >= edges[band + 1]) ++band;
+    const uint32_t rise = 256 * (256 * bin - edges[band]) / (edges[band + 1] - edges[band]);
+    powers[band] += power * (256 - rise);
+    powers[band + 1] += power * rise;
+  }
+  for (int band = 0; band < MEL_BANDS; ++band) levels[band] = (int16_t)mel_log(powers[band + 1]);
+}
+
+/* Makes bytes of a window's levels, which lie frame after frame. They are relative to the loudest,
+   and less most of their band's mean over the loud frames, which tells more of the speaker and the
+   microphone than of the sound. The bytes lie band after band. */
+static inline void mel_window(const int16_t* levels, int32_t frames, uint8_t* bytes) {
+  int32_t loudest = MEL_RANGE, loud_frames = 0, sums[MEL_BANDS] = {0};
+  for (int32_t i = 0; i < frames * MEL_BANDS; ++i)
+    loudest = levels[i] > loudest ? levels[i] : loudest;
+  const int32_t lowest = loudest - MEL_RANGE;
+  for (const int16_t* frame = levels; frame < levels + frames * MEL_BANDS; frame += MEL_BANDS) {
+    int is_loud = 0;
+    for (int band = 0; band < MEL_BANDS; ++band) is_loud |= frame[band] > loudest - MEL_LOUD;
+    loud_frames += is_loud;
+    for (int band = 0; band < MEL_BANDS && is_loud; ++band)
+      sums[band] += frame[band] > lowest ? frame[band] - lowest : 0;
+  }
+  for (int band = 0; band < MEL_BANDS; ++band) {
+    const int32_t mean = loud_frames > 0 ? sums[band] / loud_frames : 0;
+    for (int32_t t = 0; t < frames; ++t) {
+      const int32_t level = levels[t * MEL_BANDS + band] - lowest;
+      const int32_t value = level > 0 ? (level + 3 * (MEL_RANGE / 2 - mean) / 4) * 2 / 3 : 0;
+      bytes[band * frames + t] = (uint8_t)(value < 0 ? 0 : value > 255 ? 255 : value);
+    }
+  }
+}

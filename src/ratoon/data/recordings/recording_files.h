@@ -1,0 +1,28 @@
+#pragma once
+
+// Which files of a folder are recordings, and what their paths say of them.
+
+#include "ratoon/base/files.h"
+#include "ratoon/data/dataset.h"
+
+namespace ratoon {
+
+struct RecordingFiles {
+  Path folder;
+  std::vector<std::string> paths;  // From the folder, in sorted order.
+  bool are_sounds = false;
+  size_t others = 0;
+
+  bool are_in_sub_folders() const;
+  // For each, the name of its sub-folder, or else its own, less a number that counts the takes.
+  // A name that is one of the `known` classes stays whole.
+  std::vector<std::string> classes(const std::vector<std::string>& known) const;
+};
+
+// Throws InputError if there is none.
+RecordingFiles list_recordings(const Path& folder);
+
+// For each path, the first match of a regular expression. Throws InputError if one has none.
+Column groups_by_pattern(const std::vector<std::string>& paths, const std::string& pattern);
+
+}  // namespace ratoon
