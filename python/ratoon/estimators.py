@@ -88,10 +88,12 @@ class _Evolved(BaseEstimator):
     def _target(self, name: str, y: NDArray[Any], is_warm: bool) -> Column:
         raise NotImplementedError
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
         """X is a frame, or an array with an example in each row; pictures may keep their shape.
 
         Signals may have channels before or after time, or be a list of arrays of unequal length.
+
+        Rows with equal `groups`, such as one person's, are held out for validation together.
 
         After Ctrl-C or an exception in the callback, the best model so far is kept.
         """
@@ -107,6 +109,10 @@ class _Evolved(BaseEstimator):
         if len(values) == 1:
             raise ValueError("1 sample is too few to learn from")
         data.set_target(self._target(name if isinstance(name, str) else "", values, bool(start)))
+        if groups is not None:
+            names, codes = np.unique(column_or_1d(groups).astype(str), return_inverse=True)
+            check_consistent_length(values, codes)
+            data.set_groups(("", "categories", codes, names.tolist()))
         options = self._options()
         recipe = options.pop("recipe", None)
         self._model, self.history_, self.notes_, error = _core.fit(
