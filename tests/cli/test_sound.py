@@ -1,0 +1,66 @@
+import struct
+
+import numpy as np
+import pytest
+from conftest import ratoon, ratoon_json, refusal
+from recordings import call, motion, predictions, write_logs, write_wav
+
+KINDS = ["down", "up", "warble"]
+
+
+def write_calls(folder, count, rate, seed, **form):
+    for kind in KINDS:
+        for i in range(count):
+            write_wav(folder / kind / f"{i}.wav", call(kind, rate, seed + i), rate, **form)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def listener(tmp_path_factory):
+    folder = write_calls(tmp_path_factory.mktemp("calls"), 30, 16000, 0)
+    notes = ratoon("train", folder, "-o", folder / "m", "--generations", 10).stderr
+    assert "90 recordings give 90 clips" in notes and "16000 Hz" in notes
+    return folder / "m"
+
+
+@pytest.mark.parametrize(
+    ("rate", "width", "channels"), [(16000, 1, 1), (22050, 2, 1), (44100, 3, 2), (48000, 4, 6)]
+)
+def test_any_depth_rate_and_channels(listener, tmp_path, rate, width, channels):
+    data = write_calls(tmp_path, 6, rate, 100, width=width, channels=channels)
+    scores = ratoon_json("eval", listener, data)
+    assert scores["examples"] == 18 and scores["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize("scale", [1, 32768])
+def test_floats_on_either_scale(listener, tmp_path, scale):
+    body = (scale * call("up", 16000, 100)).astype("<f4").tobytes()
+    form = (b"RIFF", 36 + len(body), b"WAVEfmt ", 16, 3, 1, 16000, 64000, 4, 32, b"data", len(body))
+    (tmp_path / "a.wav").write_bytes(struct.pack("<4sI8sIHHIIHH4sI", *form) + body)
+    assert predictions(listener, tmp_path / "a.wav") == [
+        {"prediction": "up", "file": "a.wav", "start": "0"}
+    ]
+
+
+def test_long_sound_is_cut_into_windows(tmp_path):
+    for kind in KINDS:
+        sound = np.concatenate([call(kind, 8000, i, 0.3) for i in range(60)])
+        write_wav(tmp_path / "sounds" / f"{kind}.wav", sound[:160000], 8000)
+    command = ["train", tmp_path / "sounds", "-o", tmp_path / "m", "--generations", 10]
+    assert "--window" in refusal(*command)
+    assert ratoon_json(*command, "--window", "1s", "--hop", "200ms")["validation"]["accuracy"] > 0.9
+    rows = predictions(tmp_path / "m", tmp_path / "sounds/up.wav")
+    assert [float(row["start"]) for row in rows] == pytest.approx(0.2 * np.arange(96))
+
+
+def test_what_cannot_be_done_is_refused(listener, tmp_path):
+    assert "log-mel" in refusal("export", listener, "--format", "c", "-o", tmp_path / "m.c")
+    logs = write_logs(tmp_path / "logs", {"a.csv": motion(["walk"])})
+    assert "the model takes clips" in refusal("predict", listener, logs)
+    assert "lower --rate" in refusal("eval", listener, write_calls(tmp_path / "slow", 1, 8000, 0))
+    calls = write_calls(tmp_path / "calls", 1, 16000, 0)
+    (calls / "up/0.wav").write_bytes(b"RIFF\0\0\0\0WAVE")
+    assert "up/0.wav: it cannot be read as sound" in refusal("eval", listener, calls)
+    assert "no sound" in refusal(
+        "predict", listener, write_wav(tmp_path / "a.wav", np.zeros(0), 16000)
+    )
