@@ -8,6 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 from conftest import BINARY, FASHION, ROOT, write_folder
+from recordings import people
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -45,6 +46,8 @@ def desk(tmp_path_factory):
     write_folder(folder / "DATA", side=28, labels=range(10), train=1800, test=100)
     rows = (f"{'AB'[n % 2]},{n % 2 * 9 + n % 7},{2007 + n % 3}\n" for n in range(60))
     (folder / "penguins.csv").write_text("species,bill,year\n" + "".join(rows))
+    people(folder / "logs/train", count=3)
+    people(folder / "logs/test", count=1, seed=100)
     (folder / "dates.txt").write_text("2027-01-31\n")
     (folder / "name.txt").write_text("World")
     (folder / "inputs.bin").write_bytes(bytes(784))
