@@ -160,7 +160,7 @@ Pace find_pace(std::span<const double> times) {
   pace.longest =
       (pace.is_coarse ? kGapInStamps : kGapInSteps) * quantile_of(steps, kLongStepQuantile);
   const double median = quantile_of(steps, 0.5);
-  // Of the steps that are no gaps, and of those near the median.
+  // Of the steps that are no gaps, and of those in which no sample is lost.
   double time = 0, rows = 0, near_time = 0, near_rows = 0;
   for (size_t i = 1, last = 0; i < times.size(); ++i) {
     if (times[i] == times[i - 1]) continue;
@@ -171,7 +171,7 @@ Pace find_pace(std::span<const double> times) {
     const double step = times[i] - times[from];
     time += step;
     rows += pace.is_coarse ? static_cast<double>(i - from) : 1;
-    if (std::abs(step - median) > kJitter * median) continue;
+    if (step - median > kJitter * median) continue;
     near_time += step;
     ++near_rows;
   }
