@@ -211,7 +211,9 @@ std::optional<PlaneStack> find_planes(const Task& task) {
   }
   if (schema.is_table()) return std::nullopt;
   if (const std::optional<PictureShape> picture = picture_shape(schema.shape)) {
-    const bool is_drawing = picture->channels == 1 && has_blank_ground(examples);
+    // Silence makes no drawing of a sound: on new speakers, maps were 8 points better.
+    const bool is_drawing =
+        !schema.windowing && picture->channels == 1 && has_blank_ground(examples);
     if (is_drawing && examples.width <= kWidestForLanes) return std::nullopt;
     return picture_planes(examples, *picture);
   }
