@@ -106,7 +106,8 @@ LogClock find_clock(const Table& table) {
     const std::vector<std::string> words = words_of_name(column.name);
     const bool is_named = column.kind == ColumnKind::kDate || names_a_time(words);
     if (!is_named && (i > 1 || column.kind == ColumnKind::kText)) continue;
-    std::vector<double> values = clock_readings(column, table.rows), known = values;
+    std::vector<double> values = clock_readings(column, table.rows);
+    std::vector<double> known = values;
     std::erase_if(known, [](double value) { return !std::isfinite(value); });
     size_t rises = 0, falls = 0, ones = 0;
     for (size_t row = 1; row < known.size(); ++row) {

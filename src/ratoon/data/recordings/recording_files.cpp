@@ -83,7 +83,7 @@ Column groups_by_pattern(const std::vector<std::string>& paths, const std::strin
     std::smatch match;
     if (i > 0 && paths[i] == paths[i - 1]) {
       groups.texts.push_back(groups.texts.back());
-    } else if (std::regex_search(paths[i], match, expression) && match.length() > 0) {
+    } else if (std::regex_search(paths[i], match, expression) && !match.str().empty()) {
       groups.texts.push_back(match.str());
     } else {
       throw InputError("--group-by {} matches nothing in {}", shown(pattern), shown(paths[i]));
