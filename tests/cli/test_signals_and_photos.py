@@ -130,6 +130,15 @@ def test_a_model_of_maps_goes_on_from_itself_and_has_a_report(tmp_path, make):
     assert "clamp(" in json.dumps(json.loads(page.group(1)))
 
 
+def test_a_forecast_is_not_buried_under_maps(tmp_path):
+    series = np.random.default_rng(0).normal(size=3000)
+    for time in range(1, len(series)):
+        series[time] += 0.9 * series[time - 1]
+    rows = np.lib.stride_tricks.sliding_window_view(series, 33)
+    sets = [(part[:, :-1], part[:, -1]) for part in (rows[:2000:2], rows[2000:])]
+    assert trained(tmp_path, *sets, "--regress", "--generations", 30)["test"]["rmse"] < 1.15
+
+
 def test_shifted_and_flipped_signals_are_still_learned(tmp_path):
     sets = signals(40, 4, 1), signals(100, 4, 2)
     assert trained(tmp_path, *sets, "--shift", 5, "--flip", *SMALL)["test"]["accuracy"] > 0.9

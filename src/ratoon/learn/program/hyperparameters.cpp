@@ -42,16 +42,18 @@ std::vector<Hyperparameters> choose_hyperparameters(const Task& task,
   const Schema& schema = task.schema;
   const bool may_be_table = !schema.encoding.empty() && schema.shape.size() == 1 &&
                             schema.width() <= tuning::kLongestDoubtfulSignal;
+  // A signal with planes comes here only if it is to be read sample by sample.
+  const bool is_table = schema.is_table() || schema.encoding.planes.has_value();
   const bool must_be_single = options.is_tight() || task.start || !options.start_from.empty();
   const size_t count = options.lineages.value_or(
-      (schema.is_table() || may_be_table) && !must_be_single ? usual_lineages(task) : 1);
+      (is_table || may_be_table) && !must_be_single ? usual_lineages(task) : 1);
   if (!std::has_single_bit(count) || (must_be_single && count > 1)) {
     throw InputError(
         "lineages must be 1, 2, 4, 8 or 16, and 1 with --max-bytes, --max-steps or --start-from");
   }
-  const bool has_presets = schema.is_table() || (may_be_table && count > 1);
+  const bool has_presets = is_table || (may_be_table && count > 1);
   Random random(task.seed, "geometry");
-  Hyperparameters settings{schema.is_table() ? Geometry() : find_geometry(task.training, random)};
+  Hyperparameters settings{is_table ? Geometry() : find_geometry(task.training, random)};
   settings.instruction_price = options.size_price;
   // For regression, the lineages' tallies must add up to one program's.
   settings.vote_shift = schema.is_regression() ? std::countr_zero(count)
@@ -62,6 +64,12 @@ std::vector<Hyperparameters> choose_hyperparameters(const Task& task,
   if (has_presets) {
     settings.geometry = table_geometry(task.training);
     settings.geometry.category_counts = schema.encoding.category_counts();
+    if (const std::optional<Planes>& planes = schema.encoding.planes) {
+      // The values and the steps between them are enough, and the rest would crowd them out.
+      std::erase_if(settings.geometry.places, [&](size_t place) {
+        return place / planes->signal.length % planes->per_channel() > 1;
+      });
+    }
   }
   for (size_t i = 0; i < count && has_presets; ++i) {
     if (i % 2 == 1 && !all_settings[i].geometry.axes.empty()) continue;

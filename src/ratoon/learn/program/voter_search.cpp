@@ -71,7 +71,9 @@ class VoterSearch final : public Learner {
 
   size_t evaluations() const override { return total(&Lineage::mutants); }
   StoppingRule stopping_rule() const override {
-    StoppingRule rule{(task_.schema.is_table() ? tuning::kTablePatience : tuning::kPatience) *
+    StoppingRule rule{(task_.schema.is_table() || task_.schema.encoding.planes
+                           ? tuning::kTablePatience
+                           : tuning::kPatience) *
                       start_.ensembles.size()};
     if (!task_.schema.is_regression() && task_.objective.metric == Metric::kAccuracy) {
       rule.least_gain = std::max(

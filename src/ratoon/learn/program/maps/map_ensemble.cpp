@@ -42,7 +42,8 @@ MapEnsemble::MapEnsemble(const Schema& schema, const Folds& folds, size_t cells,
                                              : kClassWeightDivisor) {
   const Examples& examples = folds.examples;
   for (size_t i = 0; i < folds.sets() * outputs_; ++i) {
-    Buffer<int16_t> goals(KeptReadings::padded(examples.size()), 0), limits(goals);
+    Buffer<int16_t> goals(KeptReadings::padded(examples.size()), 0),
+        limits(KeptReadings::padded(examples.size()), 0);
     for (size_t example = 0; example < examples.size(); ++example) {
       const double goal = schema.is_regression() ? schema.units.score(examples.targets[example])
                           : examples.labels[example] == tally_of(i % outputs_) ? 1

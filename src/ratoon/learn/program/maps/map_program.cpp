@@ -37,7 +37,7 @@ std::optional<size_t> cell_voted(const Stage& stage, size_t cells) {
   const Instruction& load = stage.sweep.body[0];
   const bool only_loads = stage.sweep.instructions() == 1 && stage.loads() && !stage.emits &&
                           load.source == Source::kCell && stage.scaling.gain == 0;
-  const auto cell = static_cast<size_t>(stage.start + load.a);
+  const auto cell = static_cast<size_t>(int64_t{stage.start} + load.a);
   return only_loads && cell < cells ? std::optional(cell) : std::nullopt;
 }
 

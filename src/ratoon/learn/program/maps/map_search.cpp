@@ -11,6 +11,7 @@
 #include "ratoon/learn/program/maps/map_capacity.h"
 #include "ratoon/learn/program/maps/map_ensemble.h"
 #include "ratoon/learn/program/maps/map_variation.h"
+#include "ratoon/learn/program/maps/pilot.h"
 #include "ratoon/learn/program/maps/tuning.h"
 
 namespace ratoon {
@@ -55,6 +56,7 @@ class MapSearch final : public Learner {
 
   void adopt(const MapProgram& program) {
     std::vector<Sensor> maps;
+    maps.reserve(program.maps.size());
     for (const WeightedMap& weighted : program.maps) maps.push_back(weighted.map);
     admit(maps);
     if (is_tight_ &&
@@ -277,7 +279,7 @@ class MapSearch final : public Learner {
 std::unique_ptr<Learner> make_map_search(const Task& task, const ProgramOptions& options,
                                          const std::optional<Bytes>& start, Workers& workers) {
   std::optional<PlaneStack> stack = find_planes(task);
-  if (!stack) return nullptr;
+  if (!stack || (!start && hangs_on_samples(task, *stack, workers))) return nullptr;
   std::optional<MapProgram> program;
   if (start) {
     program = read_maps(*start, *stack, map_cells(*stack), task.schema);

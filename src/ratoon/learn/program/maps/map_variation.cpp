@@ -121,6 +121,13 @@ Sensor MapVariation::new_map(Random& random) const {
   return express(std::move(genes), random);
 }
 
+Sensor MapVariation::single_cell(int cell) const {
+  Sensor map;
+  map.append({Op::kMin, Source::kCell, cell});
+  fit_scaling(map);
+  return map;
+}
+
 Sensor MapVariation::mutant_of(const Sensor& parent, Random& random) const {
   Genes genes = genes_of(parent);
   std::vector<Term>& terms = genes.terms;

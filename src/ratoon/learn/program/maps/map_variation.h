@@ -23,6 +23,8 @@ class MapVariation {
 
   size_t cells() const { return map_cells(stack_); }
   Sensor new_map(Random& random) const;
+  // One that only reads that cell of the planes.
+  Sensor single_cell(int cell) const;
   Sensor mutant_of(const Sensor& parent, Random& random) const;
 
  private:

@@ -49,6 +49,11 @@ inline constexpr double kPricePerReading = 0.01, kPricePerExample = 0.01;
 // This many examples give an accuracy to about three points, and fewer call for cross-validation.
 inline constexpr size_t kEnoughValidated = 150;
 
+// A pilot of this size comes within a few points of a whole run, in a twentieth of its time.
+inline constexpr size_t kPilotMaps = 1000, kPilotExamples = 3000, kPilotSweeps = 20;
+// A sum of ranks follows a number only roughly, so there short voters have about half its error.
+inline constexpr double kRegressionHandicap = 2;
+
 // Cells in a new map. Longer bodies are nearly constant.
 inline constexpr Bounds<int> kNewTerms = {2, 5};
 // A threshold is at a quantile of its body's values from this range.

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ratoon/learn/program/maps/plane_stack.h"
+
+namespace ratoon {
+
+// Whether a signal's target hangs on a few of its samples, as in a forecast, rather than on
+// patterns. Thousands of maps would then fit the noise. Two small ensembles settle it on held-out
+// examples: one of random maps, and one that weighs single samples.
+bool hangs_on_samples(const Task& task, const PlaneStack& stack, Workers& workers);
+
+}  // namespace ratoon
