@@ -14,7 +14,7 @@ void Command::declare_json(bool& json) {
   options.add("json", json, "Print the result as one JSON object.");
 }
 
-const Path& required_output(const Path& output) {
+Path required_output(const Path& output) {
   if (output.empty()) throw InputError("name the file to write with -o");
   return output;
 }

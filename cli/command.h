@@ -57,7 +57,7 @@ void add_bytecode_commands(Commands& commands);
 void add_generate_command(Commands& commands);
 
 // Throws InputError unless -o was given.
-const Path& required_output(const Path& output);
+Path required_output(const Path& output);
 
 // Writes a message to standard error. If nobody listens any more, the command still goes on.
 template <class... Args>

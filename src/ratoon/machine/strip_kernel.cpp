@@ -156,7 +156,8 @@ HWY_NOINLINE Wide pool(const Sensor& sensor, const uint8_t* cursor) {
   };
   int64_t offsets[kRun];
   Passes passes(sensor.loops);
-  for (int summed = 0; const int count = passes.next(offsets);) {
+  int summed = 0;
+  while (const int count = passes.next(offsets)) {
     run_body(sensor, cursor, offsets, values);
 #define RATOON_FOLD(op, result)                                                \
   if (sensor.pool == Op::op) {                                                 \
@@ -171,7 +172,8 @@ HWY_NOINLINE Wide pool(const Sensor& sensor, const uint8_t* cursor) {
     for (int i = 0; i < kRun; ++i) {
       if (i < count) add(values[i]);
     }
-    if ((summed += kRun) < kMostSummed) continue;
+    summed += kRun;
+    if (summed < kMostSummed) continue;
     wide.add(pairs, odd);
     pairs = odd = hn::Zero(d16);
     summed = 0;

@@ -52,6 +52,7 @@ Influence find_influence(const Program& program, size_t width, size_t outputs, s
                          const Examples& examples) {
   const size_t count = program.strand_count();
   std::vector<std::optional<Voter>> voters;
+  voters.reserve(count);
   for (size_t i = 0; i < count; ++i) voters.push_back(Voter::parse(program.strand(i)));
   const bool has_short_voters = std::ranges::any_of(
       voters, [](const auto& voter) { return voter && VoterBatch::Member::of(*voter); });

@@ -143,8 +143,9 @@ class TaskLoader {
     try {
       if (const auto beside = model_at(earlier.path.parent_path().replace_extension()))
         return attempt(beside->schema);
-    } catch (
-        const InputError&) {  // NOLINT(bugprone-empty-catch): the next attempt says what differs.
+
+      // NOLINTNEXTLINE(bugprone-empty-catch): the next attempt says what differs.
+    } catch (const InputError&) {
     }
     // Only under a schema of that release are cells read as they were then.
     const Schema rough = read_as(nullptr, true).schema;

@@ -78,7 +78,7 @@ bool looks_like_amount(std::string_view text, std::set<std::string_view>& units)
     return !is_seat;
   }
   constexpr size_t kLongestCurrency = 4;
-  const std::string_view before(text.data(), runs[0].data());
+  const std::string_view before = text.substr(0, runs[0].begin() - text.begin());
   if (!before.empty()) {
     if (before.size() > kLongestCurrency || before == "v" || before.ends_with('-')) return false;
     units.insert(before);

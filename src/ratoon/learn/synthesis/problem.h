@@ -62,7 +62,8 @@ class CaseEvaluator {
   void load(ByteView body);
   std::optional<Miss> attempt(size_t index) {
     ++executions_;
-    if ((steps_since_pulse_ += problem_.most_steps(index)) > kStepsPerPulse) beat();
+    steps_since_pulse_ += problem_.most_steps(index);
+    if (steps_since_pulse_ > kStepsPerPulse) beat();
     return problem_.attempt(program_, index, interpreter_);
   }
   // Gives up, with what it has counted, once there are more than `most_failures`.
