@@ -106,9 +106,10 @@ VIEWS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("options", VIEWS)
 def test_a_report_shows_its_views_at_any_width(noisy, tmp_path, options):
-    hard = write_folder(tmp_path / "other", labels=range(4), test=60, noise=200)
-    ratoon("train", noisy, "-o", tmp_path / "m", *options.split())
-    ratoon("report", tmp_path / "m", "-o", page := tmp_path / "r.html", "--data", hard)
+    # The model has something to learn, and the report has mistakes to show.
+    learnable = write_folder(tmp_path / "other", labels=range(4), test=60, noise=200)
+    ratoon("train", learnable, "-o", tmp_path / "m", *options.split())
+    ratoon("report", tmp_path / "m", "-o", page := tmp_path / "r.html", "--data", noisy)
     assert not re.search(r'(src|href)="?http', page.read_text())
     for width in [1200, 360]:
         text = rendered(page, width)

@@ -141,7 +141,9 @@ class VoterWriter {
     write_sweep(stage, cursor);
     if (const auto& [takes_root, offset, gain] = stage.scaling; gain > 0)
       c_.line("a = ApplyGain({} - {}, {});", takes_root ? "Root(a)" : "a", offset, gain);
-    if (stage.emits) c_.line("*p++ = (uint8_t)a;");
+    // Without `volatile`, a loop that only copies or fills could become a library call.
+    const bool may_copy = stage.sweep.loops.empty() && stage.sweep.body.size() == 1;
+    if (stage.emits) c_.line("*{}p++ = (uint8_t)a;", may_copy ? "(volatile uint8_t *)" : "");
     for (size_t i = 0; i < stage.grid.size(); ++i) c_.line("}}");
     for (const Vote vote : stage.votes) write_vote(vote, " * (uint32_t)a");
   }
