@@ -7,9 +7,9 @@
 
 namespace ratoon::map_tuning {
 
-// Up to this many training examples, selection among maps gains no more than more maps do.
+// Up to this many training examples, selection among maps gains little for the time that it takes.
 inline constexpr size_t kFewExamples = 10'000;
-// A tenth of this many unselected maps lose a point on signals, and more gain little.
+// A third of this many unselected maps lose half a point on signals, and more make a model large.
 inline constexpr double kUnselectedSignalMaps = 10'000;
 // Selected ones need far fewer for the same accuracy, and a picture's have nine readings each.
 inline constexpr double kSelectedSignalMaps = 3000, kPictureMaps = 1200;
@@ -49,7 +49,7 @@ inline constexpr double kPricePerReading = 0.01, kPricePerExample = 0.01;
 // This many examples give an accuracy to about three points, and fewer call for cross-validation.
 inline constexpr size_t kEnoughValidated = 150;
 
-// A pilot of this size comes within a few points of a whole run, in a twentieth of its time.
+// A pilot of this size is enough to rank the two kinds of reading, and adds little to a run.
 inline constexpr size_t kPilotMaps = 1000, kPilotExamples = 3000, kPilotSweeps = 20;
 // A sum of ranks follows a number only roughly, so there short voters have about half its error.
 inline constexpr double kRegressionHandicap = 2;
