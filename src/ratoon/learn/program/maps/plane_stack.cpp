@@ -224,8 +224,7 @@ std::optional<PlaneStack> find_planes(const Task& task) {
   return byte_signal_planes(examples, schema.shape);
 }
 
-PlaneMaker::PlaneMaker(ByteView strands, size_t input_bytes)
-    : code_(input_bytes), cells_(input_bytes) {
+PlaneMaker::PlaneMaker(ByteView strands, size_t input_bytes) : code_(input_bytes) {
   const Program program(strands);
   for (size_t index = 0; index < program.strand_count(); ++index) {
     const std::optional<Voter> voter = Voter::parse(program.strand(index));
@@ -233,7 +232,6 @@ PlaneMaker::PlaneMaker(ByteView strands, size_t input_bytes)
                       code_.add(*voter, view_).has_value() && code_.tally_count() == 0;
     if (!fits) throw InputError("its first strands do not make planes");
     ++view_;
-    cells_ = voter->product_bytes();
   }
 }
 

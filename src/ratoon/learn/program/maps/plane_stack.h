@@ -34,13 +34,12 @@ class PlaneMaker {
   // `strands` are voters, of which the last makes the planes. Throws InputError if they are not.
   PlaneMaker(ByteView strands, size_t input_bytes);
 
-  size_t cells() const { return cells_; }
   // The result is in `strip`.
   const uint8_t* run(std::span<const uint8_t* const> examples, StripCode::Strip& strip) const;
 
  private:
   StripCode code_;
-  size_t view_ = 0, cells_;
+  size_t view_ = 0;
 };
 
 }  // namespace ratoon
