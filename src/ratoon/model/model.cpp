@@ -42,6 +42,7 @@ Model restore_model(const Archive& archive) {
   Model model{schema, restore_evolved(archive, schema), Json::parse(archive.text("settings"))};
   if (archive.has_text("trained_rows"))
     Json::parse(archive.text("trained_rows")).get_to(model.trained_rows);
+  if (archive.has_text("summary")) model.summary = archive.text("summary");
   if (schema.is_regression()) return model;
   const Json json = Json::parse(archive.text("objective"));
   const auto* name = std::ranges::find(kMetricNames, json.at("metric").get<std::string>());
@@ -140,6 +141,7 @@ Bytes serialize(const Model& model) {
   store_schema(model.schema, archive);
   if (!model.trained_rows.empty())
     archive.set_text("trained_rows", Json(model.trained_rows).dump());
+  if (!model.summary.empty()) archive.set_text("summary", model.summary);
   if (!model.schema.is_regression()) archive.set_text("objective", objective_json(model).dump());
   std::visit([&](const auto& kind) { kind.store(archive); }, model.evolved);
   return archive.serialize();

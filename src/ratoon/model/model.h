@@ -25,6 +25,7 @@ struct Model {
   Objective objective{};
   Calibration calibration{};
   TrainedRows trained_rows{};
+  std::string summary{};  // What it relies on, as explain/ wrote it after training. May be empty.
 
   // Each input has the schema's size.
   Answers answer(std::span<const uint8_t* const> inputs, Scores scores, Workers& workers) const;
