@@ -1,6 +1,7 @@
 #include "ratoon/data/resample.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "ratoon/base/memory.h"
@@ -54,6 +55,34 @@ Examples weighted(const Examples& examples, std::span<const double> class_weight
     for (due += class_weights[examples.labels[i]] / unit; due >= 1; due -= 1) places.push_back(i);
   }
   random.shuffle(places);
+  return examples.at(places);
+}
+
+Examples repeated(const Examples& examples, std::span<const double> row_weights) {
+  // Many copies of few rows would slow the search, and make its prices count for too little.
+  constexpr double kFreeCopies = 1000;
+  double total = 0, lightest = INFINITY, count = 0;
+  bool are_whole = true;
+  for (const uint32_t row : examples.rows) {
+    const double weight = row_weights[row];
+    if (weight == 0) continue;
+    total += weight;
+    ++count;
+    lightest = std::min(lightest, weight);
+    are_whole = are_whole && weight == std::floor(weight);
+  }
+  if (total == 0) throw InputError("every example has the weight zero");
+  const double unit = are_whole && total <= kMostGrowth * count + kFreeCopies
+                          ? 1
+                          : std::max(lightest, total / (kMostGrowth * count));
+  // Rounding carries over to the next example of the class, and a class's first one always stays.
+  std::array<double, kMaxClasses> owed;
+  owed.fill(1 - 1e-6);
+  std::vector<uint32_t> places;
+  for (size_t i = 0; i < examples.size(); ++i) {
+    double& due = owed[examples.labels[i]];
+    for (due += row_weights[examples.rows[i]] / unit; due >= 1; due -= 1) places.push_back(i);
+  }
   return examples.at(places);
 }
 

@@ -9,6 +9,10 @@ namespace ratoon {
 // in random order, and at most a few times as long.
 Examples weighted(const Examples& examples, std::span<const double> class_weights, Random& random);
 
+// Repeats each example as often as its row's weight says. Weights that are not whole, or would make
+// too many copies, are scaled and rounded so that each class keeps its total.
+Examples repeated(const Examples& examples, std::span<const double> row_weights);
+
 struct Augmentation {
   size_t shift = 0;
   bool flip = false;

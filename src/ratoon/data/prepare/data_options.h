@@ -19,7 +19,8 @@ struct DataOptions {
   std::optional<size_t> subset;
   bool balanced = false;
   Augmentation augmentation;
-  std::vector<bool> set_aside;  // Empty, or for each row whether the run must do without it.
+  std::vector<bool> set_aside;      // Empty, or for each row whether the run must do without it.
+  std::vector<double> row_weights;  // Empty, or for each row how many times it counts.
 
   DataOptions() = default;
   DataOptions(const DataOptions&) = default;

@@ -62,7 +62,14 @@ std::vector<std::string> learn_schema(Schema& schema, const Dataset& data, const
     throw InputError(
         "it holds bytes, not a table, so it has no columns to drop, keep or take as categories");
   }
-  LearnedEncoding learned = learn_encoding(data, training.rows, columns, workers);
+  // Weights repeat rows, which would hide that a column only identifies them. An array has none.
+  std::vector<uint32_t> rows;
+  std::vector<bool> is_taken(data.size());
+  for (const uint32_t row : training.rows) {
+    if (!is_taken[row] || !data.shape.empty()) rows.push_back(row);
+    is_taken[row] = true;
+  }
+  LearnedEncoding learned = learn_encoding(data, rows, columns, workers);
   schema.encoding = std::move(learned.encoding);
   const size_t width = schema.encoding.inputs.size();
   if (data.shape.empty() || schema.is_table() || element_count(data.shape) != width)

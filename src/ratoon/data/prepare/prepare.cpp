@@ -37,6 +37,7 @@ class RowChooser {
         all_(match_targets(data, prepared.schema.classes)),
         log_(log_in(data, all_.known, options)) {
     if (!options.set_aside.empty()) all_.known = all_.known.without(options.set_aside);
+    if (!options.row_weights.empty()) all_.known = repeated(all_.known, options.row_weights);
     if (holds_out) share_ = validation_share(all_.known.size(), options);
     prepared.are_rows_independent = options.split == SplitRule::kRows ||
                                     (options.split == SplitRule::kRandom &&
