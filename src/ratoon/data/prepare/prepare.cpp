@@ -1,6 +1,7 @@
 #include "ratoon/data/prepare/prepare.h"
 
 #include "ratoon/base/text.h"
+#include "ratoon/data/prepare/giveaways.h"
 #include "ratoon/data/prepare/groups.h"
 #include "ratoon/data/prepare/learn_schema.h"
 #include "ratoon/data/prepare/plain_log.h"
@@ -73,6 +74,9 @@ class RowChooser {
     std::vector<size_t> unused = unused_columns(prepared_.schema.encoding);
     if (data_.shape.empty() && unused != ignored) notes = attempt(std::move(unused));
     std::ranges::move(notes, std::back_inserter(prepared_.notes));
+    std::ranges::move(
+        giveaway_notes(prepared_.schema, data_, prepared_.training, prepared_.row_keys, workers_),
+        std::back_inserter(prepared_.notes));
   }
 
   void follow(const RowChoice& before) {
