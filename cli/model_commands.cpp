@@ -7,6 +7,7 @@
 #include "command.h"
 #include "evaluation_text.h"
 #include "ratoon/base/text.h"
+#include "ratoon/data/extrapolation.h"
 #include "ratoon/data/read/csv.h"
 #include "ratoon/model/evaluation.h"
 #include "ratoon/run/job.h"
@@ -136,6 +137,7 @@ class Predict final : public Command {
     reading.keeps_empty_rows = reading.recordings.ignores_labels = true;
     Dataset data = load_data(files, reading, workers);
     const Examples examples = new_inputs_of(schema, data, workers, data.notes);
+    if (const auto outside = find_extrapolation(schema, data)) data.notes.push_back(outside->note);
     print_notes(data.notes, data.name);
 
     std::string csv = "prediction";

@@ -260,7 +260,9 @@ void check_columns(const Schema& schema, const Table& table, Workers& workers, F
     const Input& first = encoding.inputs[inputs[0]];
     check_is_filled(encoding, table, column, findings);
     if (first.kind == Input::kCategory) check_categories(encoding, inputs, table, column, findings);
-    if (first.kind == Input::kLevel && encoding.scales[first.scale].range)
+    // New dates are expected to be later than any in training.
+    if (first.kind == Input::kLevel && encoding.kinds[index] == ColumnKind::kNumber &&
+        encoding.scales[first.scale].range)
       scans.push_back({&column, *encoding.scales[first.scale].range});
   }
   scan_numbers(scans, table.rows, workers);

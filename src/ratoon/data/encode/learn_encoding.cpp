@@ -267,9 +267,7 @@ LearnedEncoding learn_encoding(const Dataset& data, std::span<const uint32_t> ro
       const size_t before = encoding.inputs.size();
       const bool varies = add_level(encoding, {Input::kLevel, i}, survey.sample,
                                     channels > 0 ? std::optional(i % channels) : std::nullopt);
-      // New dates are expected to be later than any in training.
-      if (varies && survey.kind == ColumnKind::kNumber)
-        widen_range(encoding.scales[encoding.inputs.back().scale], survey);
+      if (varies) widen_range(encoding.scales[encoding.inputs.back().scale], survey);
       if (survey.kind == ColumnKind::kDate) add_cycles(encoding, i, survey);
       if (survey.has_missing) flags.push_back({Input::kMissing, i});
       survey.verdict =
