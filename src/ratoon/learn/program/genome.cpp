@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "ratoon/base/error.h"
@@ -15,16 +16,26 @@ namespace {
 constexpr int kExactDigits = 5, kTightDigits = 2;
 constexpr int64_t kBase = 2 * kMaxWeight + 1;
 
+// Biases that are whole points of a scorecard stay so. A larger divisor would lengthen a digit.
+int64_t common_divisor(std::span<const int64_t> biases) {
+  constexpr int64_t kLargestDivisor = 1 << 16;
+  int64_t divisor = 0;
+  for (const int64_t bias : biases)
+    divisor = std::gcd(divisor, int64_t{static_cast<int32_t>(bias)});
+  return divisor > 0 && divisor <= kLargestDivisor ? divisor : 1;
+}
+
 // Each vote casts one digit of every bias, highest first. With too few digits they are rounded.
 Bytes bias_strand(std::span<const int64_t> biases, int digits) {
   std::vector<int64_t> left(biases.begin(), biases.end());
+  const int64_t divisor = common_divisor(biases);
   Bytes strand;
   for (; digits > 0; --digits) {
     int64_t largest = 0;
     for (int64_t& bias : left)
       largest = std::max(largest, std::abs(bias = static_cast<int32_t>(bias)));
     if (largest == 0) break;
-    const int64_t unit = (2 * largest + kBase) / kBase;
+    const int64_t unit = (2 * largest / divisor + kBase) / kBase * divisor;
     std::vector<int32_t> weights;
     for (int64_t& bias : left)
       bias -= unit * weights.emplace_back(std::lround(static_cast<double>(bias) / unit));
