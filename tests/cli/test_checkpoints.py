@@ -17,6 +17,7 @@ RUNS = {
     "program": "train images --generations 90",
     "limited": "train images --generations 150 --max-bytes 300 --metric f1",
     "table": "train table --generations 120 --regress --target Price",
+    "scorecard": "train table --generations 60 --regress --target Price --max-bytes 200",
     "signals": "train signals.npz --generations 20",
     "photos": "train photos.npz --generations 60 --max-bytes 3000",
     "no budget": "train table",

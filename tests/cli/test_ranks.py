@@ -18,6 +18,7 @@ LAUNCHER = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "no
 RUNS = {
     "program": "--generations 12",
     "limited": "--generations 30 --max-bytes 200 --metric f1",
+    "scorecard": "--generations 5 --max-rules 4",
     "whole": "--evolve whole --generations 4 --pairs 20 --brood 3",
     "ga": "--kind network --optimizer ga --generations 50 --population 21",
     "diverse": "--kind network --optimizer ga --generations 9 --diversity-coefficient 1",

@@ -24,7 +24,7 @@ struct TrainOptions : TaskOptions {
   bool evolves_whole_programs() const { return kind == Kind::kProgram && evolve == Evolve::kWhole; }
   bool wants_planes() const override {
     return kind == Kind::kProgram && evolve == Evolve::kStrands && !program.lineages &&
-           program.start_from.empty();
+           !program.max_rules && program.start_from.empty();
   }
   void declare(OptionTable& table);
 };

@@ -1,14 +1,16 @@
 #include "ratoon/learn/program/program_learner.h"
 
 #include "ratoon/learn/program/maps/map_search.h"
+#include "ratoon/learn/program/rules/scorecard.h"
+#include "ratoon/learn/program/rules/scorecard_search.h"
 #include "ratoon/learn/program/voter_search.h"
 #include "ratoon/learn/start_program.h"
 
 namespace ratoon {
 namespace {
 
-// Searches for maps where they suit the data and the limits, and otherwise for short voters. A run
-// that resumes goes on with the kind of strand that it has.
+// Searches for maps or a scorecard where they suit the data and the limits, and otherwise for short
+// voters. A run that resumes goes on with the kind of strand that it has.
 class ProgramLearner final : public Learner {
  public:
   ProgramLearner(const Task& task, const ProgramOptions& options, Workers& workers)
@@ -16,9 +18,10 @@ class ProgramLearner final : public Learner {
         options_(options),
         workers_(workers),
         start_(start_program(task, options.start_from)) {
-    if (!options.lineages) search_ = make_map_search(task, options, start_, workers);
-    has_maps_ = search_ != nullptr;
-    if (!has_maps_) search_ = make_voter_search(task, options, start_, workers);
+    if (!options.lineages && !options.max_rules)
+      take(Strands::kMaps, make_map_search(task, options, start_, workers));
+    if (!search_) take(Strands::kRules, make_scorecard_search(task, options, start_, workers));
+    if (!search_) take(Strands::kVoters, make_voter_search(task, options, start_, workers));
   }
 
   void step(std::optional<double> spent) override { search_->step(spent); }
@@ -30,21 +33,29 @@ class ProgramLearner final : public Learner {
   StoppingRule stopping_rule() const override { return search_->stopping_rule(); }
 
   void transfer(State& state) override {
-    uint8_t has_maps = state.version(2) >= 2 && has_maps_ ? 1 : 0;
-    if (state.version(2) >= 2) state(has_maps);
-    State::require(has_maps == 0 || has_maps_);
-    if (has_maps == 0 && has_maps_) search_ = make_voter_search(task_, options_, start_, workers_);
-    has_maps_ = has_maps != 0;
+    Strands saved = state.version(2) >= 2 ? strands_ : Strands::kVoters;
+    if (state.version(2) >= 2) state(saved);
+    if (saved != strands_) {
+      State::require(saved == Strands::kVoters);
+      take(saved, make_voter_search(task_, options_, start_, workers_));
+    }
     state(*search_);
   }
 
  private:
+  enum class Strands : uint8_t { kVoters, kMaps, kRules };
+
+  void take(Strands strands, std::unique_ptr<Learner> search) {
+    strands_ = strands;
+    search_ = std::move(search);
+  }
+
   const Task& task_;
   const ProgramOptions options_;
   Workers& workers_;
   const std::optional<Bytes> start_;
   std::unique_ptr<Learner> search_;
-  bool has_maps_;
+  Strands strands_ = Strands::kVoters;
 };
 
 }  // namespace
@@ -54,9 +65,11 @@ void ProgramOptions::declare(OptionTable& table) {
       "size-price", size_price, {0.0, 1e6},
       "Scales what each instruction must earn to stay. Higher gives a smaller, faster program.");
   table.add("max-bytes", max_bytes, {1, kMaxProgramBytes},
-            "The bytecode never has more bytes than this.");
+            "The bytecode never has more bytes than this. Up to 500, a table gets a scorecard.");
   table.add("max-steps", max_steps, {1, size_t{1} << 40},
             "A prediction never takes more steps of the machine than this.");
+  table.add("max-rules", max_rules, {1, Scorecard::kMaxRules},
+            "Evolve a scorecard of at most this many plain rules, each of which gives points.");
   table.add("lineages", lineages, {1, 16},
             "Programs of short voters that evolve apart and are added up: 1, 2, 4, 8 or 16. By "
             "default up to 4 for a table. A signal or a photo then gets no planes or maps.");

@@ -10,9 +10,9 @@ namespace ratoon {
 struct ProgramOptions {
   Path start_from;
   double size_price = 1;
-  std::optional<size_t> max_bytes, max_steps, lineages;
+  std::optional<size_t> max_bytes, max_steps, max_rules, lineages;
 
-  bool is_tight() const { return max_bytes || max_steps; }
+  bool is_tight() const { return max_bytes || max_steps || max_rules; }
   // All but start_from, which whole programs have too.
   void declare(OptionTable& table);
 };

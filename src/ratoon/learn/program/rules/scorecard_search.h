@@ -1,0 +1,24 @@
+#pragma once
+
+// Evolves a model that is small enough to read. docs/scorecards.md explains the method.
+
+#include "ratoon/learn/program/program_learner.h"
+
+namespace ratoon {
+
+// Null unless the options ask for a scorecard: by max_rules, or for a table by a tight max_bytes.
+std::unique_ptr<Learner> make_scorecard_search(const Task& task, const ProgramOptions& options,
+                                               const std::optional<Bytes>& start, Workers& workers);
+
+// A scorecard of some size, and how it does on the held-out examples.
+struct SizePoint {
+  size_t rules;
+  size_t max_bytes;  // The least limit that admits it.
+  double accuracy;   // For regression, R squared.
+};
+
+// What a table's model could reach at small sizes, by one brief search that grows from a single
+// rule. Empty for other data.
+std::vector<SizePoint> survey_sizes(const Task& task);
+
+}  // namespace ratoon
