@@ -127,6 +127,7 @@ std::string Encoding::name(const Input& input) const {
   if (input.kind == Input::kCategory && !input.categories[0].empty())
     return column + " = " + input.categories[0];
   if (input.kind != Input::kLevel) return column + " is missing";
+  if (input.is_linear) return column + ", linear";
   if (input.tail != 0) return column + (input.tail > 0 ? ", high tail" : ", low tail");
   if (input.period == 0) return column;
   return fmt::format("{}, time of {}", column,
@@ -225,17 +226,19 @@ void require_kind(const Table& table, const Column& column, ColumnKind kind) {
   throw InputError("{}, column {}: {}", table.place(oddity->row), shown(column.name), oddity->text);
 }
 
-Buffer<uint8_t> Encoding::apply(const Table& table, Workers& workers) const {
-  if (planes) {
-    const std::vector<std::optional<size_t>> places = locate(table);
-    std::vector<const Column*> samples;
-    samples.reserve(inputs.size());
-    for (const Input& input : inputs) {
-      samples.push_back(&table.columns[*places[input.column]]);
-      require_kind(table, *samples.back(), ColumnKind::kNumber);
-    }
-    return planes->apply(samples, table.rows, workers);
+std::vector<const Column*> Encoding::samples_in(const Table& table) const {
+  const std::vector<std::optional<size_t>> places = locate(table);
+  std::vector<const Column*> samples;
+  samples.reserve(inputs.size());
+  for (const Input& input : inputs) {
+    samples.push_back(&table.columns[*places[input.column]]);
+    require_kind(table, *samples.back(), ColumnKind::kNumber);
   }
+  return samples;
+}
+
+Buffer<uint8_t> Encoding::apply(const Table& table, Workers& workers) const {
+  if (planes) return planes->apply(samples_in(table), table.rows, workers);
   const std::vector<Ladder> ladders(scales.begin(), scales.end());
   const std::vector<Feed> feeds = plan_feeds(*this, ladders, table);
   const size_t width = inputs.size();

@@ -44,6 +44,7 @@ struct Input {
   double period = 0;     // If set, the number is a date's phase in a cycle of this many days.
   int tail = 0;          // 1 or -1 if the scale tells only how extremely high or low the number is.
   std::vector<std::string> categories{};  // An empty one is a missing text.
+  bool is_linear = false;  // Whether its scale is cut evenly, and reaches past the training data.
 };
 
 inline constexpr double kDaysPerYear = 365.2425;
@@ -93,6 +94,8 @@ struct Encoding {
   std::vector<std::optional<size_t>> places_in(const Table& table) const;
   // The same, but throws InputError, naming them, if used ones are missing.
   std::vector<std::optional<size_t>> locate(const Table& table) const;
+  // The columns from which planes are made, in their order. Throws InputError as `apply` does.
+  std::vector<const Column*> samples_in(const Table& table) const;
   // A row of bytes for each row. Throws InputError for a cell that is not of its column's kind.
   Buffer<uint8_t> apply(const Table& table, Workers& workers) const;
 };

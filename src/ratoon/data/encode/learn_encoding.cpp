@@ -13,6 +13,8 @@ namespace ratoon {
 namespace {
 
 constexpr size_t kShortestSignal = 32, kMostChannels = 16;
+// More columns that are alike are rather pixels than measurements, and still share a scale.
+constexpr size_t kWidestLinear = 256;
 // The encoded rows may take this much, and twice as many bytes as the table has cells, before
 // categories share bytes. Learners hold several copies of them.
 constexpr size_t kSpareEncodedBytes = size_t{8} << 20;
@@ -110,6 +112,23 @@ void add_tails(Encoding& encoding, const std::vector<Survey>& surveys) {
       encoding.scales.push_back(std::move(scale));
       encoding.inputs.push_back(std::move(input));
     }
+  }
+}
+
+void add_linear_inputs(Encoding& encoding) {
+  for (size_t i = 0, count = encoding.inputs.size(); i < count; ++i) {
+    Input input = encoding.inputs[i];
+    if (input.kind != Input::kLevel || encoding.kinds[input.column] != ColumnKind::kNumber ||
+        !encoding.scales[input.scale].range || encoding.is_truth(input))
+      continue;
+    const Scale& ranks = encoding.scales[input.scale];
+    Scale scale = linear_scale(ranks);
+    if (scale.cuts.empty()) continue;
+    input.fallback = scale.level(ranks.cuts[ranks.cuts.size() / 2]);
+    input.scale = encoding.scales.size();
+    input.is_linear = true;
+    encoding.scales.push_back(std::move(scale));
+    encoding.inputs.push_back(std::move(input));
   }
 }
 
@@ -246,7 +265,9 @@ LearnedEncoding learn_encoding(const Dataset& data, std::span<const uint32_t> ro
   const Element element = data.values.element;
   encoding.takes_int16 = element.kind == 'i' && element.size <= 2;
   if (options.wants_planes) add_planes(encoding, data, rows, surveys, workers);
-  if (!encoding.planes) encoding.scales = signal_scales(data.shape, surveys);
+  const bool stays_table =
+      options.wants_linear && data.shape.size() <= 1 && surveys.size() <= kWidestLinear;
+  if (!encoding.planes && !stays_table) encoding.scales = signal_scales(data.shape, surveys);
   const size_t channels = encoding.scales.size();
   encoding.is_signal = channels > 0;
 
@@ -281,6 +302,7 @@ LearnedEncoding learn_encoding(const Dataset& data, std::span<const uint32_t> ro
   }
   encoding.inputs.insert(encoding.inputs.end(), flags.begin(), flags.end());
   if (!encoding.is_signal) add_tails(encoding, surveys);
+  if (!encoding.is_signal && options.wants_linear) add_linear_inputs(encoding);
   if (encoding.is_signal && !data.table.has_names) share_ranges(encoding, channels);
   if (encoding.empty()) {
     throw InputError(

@@ -169,6 +169,22 @@ Buffer<uint8_t> Planes::apply(std::span<const Column* const> samples, size_t row
   return bytes;
 }
 
+void Planes::for_each_channel(std::span<const Column* const> samples, size_t rows, Workers& workers,
+                              const ChannelUse& use) const {
+  std::vector<ChannelReader> readers(workers.count(), ChannelReader(*this, samples));
+  workers.for_each(divide_rounding_up(rows, kRowsPerRead), [&](size_t block, size_t worker) {
+    const size_t first = block * kRowsPerRead, count = std::min(kRowsPerRead, rows - first);
+    for (size_t channel = 0; channel < signal.channels; ++channel) {
+      readers[worker].read(channel, first, count);
+      for (size_t row = 0; row < count; ++row) {
+        readers[worker].for_each_plane(
+            row, 0, [](size_t /*plane*/) { return true; },
+            [&](size_t /*plane*/, std::span<const int32_t> x) { use(first + row, channel, x); });
+      }
+    }
+  });
+}
+
 std::optional<Planes> learn_planes(const Shape& shape, std::span<const Column* const> samples,
                                    std::span<const uint32_t> rows, Workers& workers,
                                    std::optional<SignalShape> known) {

@@ -45,6 +45,10 @@ struct Planes {
   // plane after plane, for each of `rows` rows.
   Buffer<uint8_t> apply(std::span<const Column* const> samples, size_t rows,
                         Workers& workers) const;
+  // Gives `use` each channel of each row, as the integers that its planes are made from.
+  using ChannelUse = std::function<void(size_t row, size_t channel, std::span<const int32_t>)>;
+  void for_each_channel(std::span<const Column* const> samples, size_t rows, Workers& workers,
+                        const ChannelUse& use) const;
 };
 
 // Nothing unless the columns, which hold numbers, are a signal of that shape on the given rows,

@@ -109,6 +109,25 @@ Scale scale_with_tails(std::span<const double> sorted) {
   return scale;
 }
 
+Scale linear_scale(const Scale& ranks) {
+  constexpr double kReach = 1.25;  // Past each end, in spans.
+  constexpr size_t kCutsPerRank = 8;
+  // The outer cuts leave out a glitch, which would put all other numbers in one bin.
+  const bool is_fine = ranks.cuts.size() >= kBins / 2;
+  const double low = is_fine ? ranks.cuts.front() : ranks.range->lowest,
+               span = (is_fine ? ranks.cuts.back() : ranks.range->highest) - low;
+  const size_t count = std::min(kBins - 1, kCutsPerRank * (ranks.cuts.size() + 1));
+  Scale scale{{}, ranks.needs_doubles};
+  for (size_t i = 0; i < count; ++i) {
+    const double cut =
+        low + span * ((1 + 2 * kReach) * static_cast<double>(i) / static_cast<double>(count - 1) -
+                      kReach);
+    if (!(std::abs(cut) <= (scale.needs_doubles ? DBL_MAX : FLT_MAX))) return {};
+    scale.cuts.push_back(scale.needs_doubles ? cut : static_cast<float>(cut));
+  }
+  return scale;
+}
+
 NumberRange range_of(std::span<const double> sorted, bool has_low_tail) {
   NumberRange range{std::max(sorted.front(), -DBL_MAX), std::min(sorted.back(), DBL_MAX), 0};
   std::vector<double> sizes;

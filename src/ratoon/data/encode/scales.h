@@ -36,4 +36,8 @@ NumberRange range_of(std::span<const double> sorted, bool has_low_tail);
 // Whether a scale that was made for other numbers still tells these apart.
 bool suits(const Scale& scale, std::span<const double> sorted);
 
+// Even cuts over a scale's `range`, and well past it on both sides. It keeps the distances that
+// ranks lose. It has no cuts if the numbers are too large for that.
+Scale linear_scale(const Scale& ranks);
+
 }  // namespace ratoon
