@@ -52,11 +52,14 @@ class Ranking {
   // The highest recall of any threshold with at least this precision.
   double recall_at(double precision) const;
 
- private:
   struct Point {
     double positives, negatives;
   };
-  std::vector<Point> curve_;  // The counts above each distinct threshold.
+  // The counts above each distinct threshold.
+  std::span<const Point> curve() const { return curve_; }
+
+ private:
+  std::vector<Point> curve_;
 };
 
 std::vector<double> one_hot(ByteView labels, size_t classes);
