@@ -24,9 +24,10 @@ constexpr size_t kPeakRows = 1024, kScanRows = 256, kMostNotes = 8;
 
 class Findings {
  public:
-  // A model of format 1 goes on answering as it did.
+  // A model of format 1 goes on answering as it did, and one with a detector rejects for itself.
   Findings(const Schema& schema, const Dataset& data)
-      : may_refuse_(!data.allows_drift && (schema.encoding.remembers() || schema.peaks)) {}
+      : may_refuse_(!data.allows_drift && !schema.rejects &&
+                    (schema.encoding.remembers() || schema.peaks)) {}
 
   void add(bool is_most, const std::string& text) {
     if (is_most && may_refuse_)

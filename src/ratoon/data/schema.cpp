@@ -118,10 +118,11 @@ void find_target(const Schema& schema, Dataset& data) {
   if (data.target || data.table.columns.empty()) return;
   naming_faults(data.name, [&] {
     if (!encoding.target_column) {
-      if (data.shape.empty()) choose_target(data, {});
+      if (data.shape.empty()) choose_any_target(data, {}, !schema.is_one_class());
       return;
     }
     data.target_column = encoding.locate(data.table)[*encoding.target_column];
+    if (!data.target_column && schema.rejects) return;
     if (!data.target_column) {
       throw InputError("it lacks the target, {}; name another column with --target",
                        shown(encoding.name(*encoding.target_column)));

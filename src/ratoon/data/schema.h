@@ -19,6 +19,9 @@ struct Peaks {
   double least, most;
 };
 
+// The only class of a one-class model.
+inline constexpr std::string_view kNormalClass = "normal";
+
 // What a model takes and what it answers.
 struct Schema {
   Shape shape;                       // Of an example, which only planes change.
@@ -29,6 +32,7 @@ struct Schema {
   std::optional<Peaks> peaks{};  // For bytes and signals.
   std::string label_type{};      // NumPy's name for it, if Python cannot tell it from the classes.
   std::optional<Windowing> windowing{};  // For recordings.
+  bool rejects = false;  // Whether the model has a detector, and so refuses no data for its drift.
 
   // Of its input bytes.
   Shape byte_shape() const { return encoding.planes ? encoding.planes->shape() : shape; }
@@ -36,6 +40,7 @@ struct Schema {
     return encoding.planes ? element_count(byte_shape()) : element_count(shape);
   }
   bool is_regression() const { return classes.empty(); }
+  bool is_one_class() const { return classes.size() == 1; }
   // How many scores it has for an example.
   size_t outputs() const { return is_regression() ? 1 : classes.size(); }
   // Whether its input bytes are unrelated columns, so that their order means nothing.
@@ -62,7 +67,8 @@ Examples inputs_of(const Schema& schema, const Dataset& data, Workers& workers);
 // the training data. Lesser drift is added to the notes.
 Examples new_inputs_of(const Schema& schema, const Dataset& data, Workers& workers,
                        std::vector<std::string>& notes);
-// Makes the column on which the model was trained the target, unless the data has one.
+// Makes the column on which the model was trained the target, unless the data has one. A
+// model that rejects can do without.
 void find_target(const Schema& schema, Dataset& data);
 // The rows whose target the model could give.
 MatchedExamples match(const Schema& schema, const Dataset& data, Workers& workers);

@@ -22,7 +22,8 @@ Json input_json(const Input& input) {
   if (input.kind == Input::kCategory) return {input.column, input.categories};
   if (input.kind == Input::kMissing) return Json::array({input.column});
   Json json = {input.column, input.scale, input.fallback, input.period};
-  if (input.tail != 0) json.push_back(input.tail);
+  if (input.tail != 0 || input.is_linear) json.push_back(input.tail);
+  if (input.is_linear) json.push_back(true);
   return json;
 }
 
@@ -34,6 +35,7 @@ Input input_from(const Json& json, const Encoding& encoding) {
   } else if (json.size() > 2) {
     input = {Input::kLevel, json.at(0), json.at(1), json.at(2), json.at(3)};
     if (json.size() > 4) input.tail = json[4];
+    input.is_linear = json.size() > 5;
   }
   require(input.column < encoding.kinds.size() && input.period >= 0 &&
           (input.kind == Input::kCategory) == (encoding.kinds[input.column] == ColumnKind::kText) &&
@@ -122,6 +124,7 @@ void to_json(Json& json, const Schema& schema) {
   if (schema.peaks) json["peaks"] = {schema.peaks->least, schema.peaks->most};
   if (!schema.label_type.empty()) json["label_type"] = schema.label_type;
   if (schema.windowing) json["windows"] = *schema.windowing;
+  if (schema.rejects) json["rejects"] = true;
 }
 
 void from_json(const Json& json, Schema& schema) {
@@ -133,11 +136,13 @@ void from_json(const Json& json, Schema& schema) {
   if (json.contains("peaks")) schema.peaks = {json["peaks"].at(0), json["peaks"].at(1)};
   schema.label_type = json.value("label_type", "");
   if (json.contains("windows")) schema.windowing = json["windows"].get<Windowing>();
+  schema.rejects = json.value("rejects", false);
   double width = 1;  // Cannot wrap around, whatever the file claims.
   for (const size_t extent : schema.shape) width *= static_cast<double>(extent);
   require(
       !schema.shape.empty() && width >= 1 && width <= kMaxExampleBytes &&
-      schema.classes.size() != 1 && schema.classes.size() <= kMaxClasses &&
+      (schema.rejects ? !schema.is_regression() : !schema.is_one_class()) &&
+      schema.classes.size() <= kMaxClasses &&
       (schema.encoding.empty() || schema.encoding.inputs.size() == element_count(schema.shape)) &&
       (!schema.resizes || schema.shape.size() >= 2));
 }

@@ -22,12 +22,6 @@ const Column& target_of(const Dataset& data) {
                        : "its files have no labels; put each in a sub-folder named for its class");
 }
 
-// A folder named "NA" is a class like any other.
-bool is_unlabelled(const Dataset& data, const std::string& label) {
-  return data.target_column && !data.target->is_declared ? means_missing(label, data.missing_words)
-                                                         : label.empty();
-}
-
 std::optional<double> as_number(const std::string& label) {
   const std::optional<double> number = parse_number(label, Decimal::kPoint);
   return number ? number : parse_number(label, Decimal::kComma);
@@ -118,6 +112,20 @@ std::vector<std::string> distinct_labels(const Dataset& data,
   return labels;
 }
 
+std::vector<std::string> only_wanted(std::vector<std::string> labels,
+                                     const std::vector<std::string>& wanted) {
+  if (wanted.empty()) return labels;
+  std::map<size_t, std::string> kept;
+  for (const std::string& label : wanted) {
+    const std::optional<size_t> index = find_class(labels, label);
+    if (!index) throw InputError("no example has the label {}", shown(label));
+    kept[*index] = labels[*index];
+  }
+  labels.clear();
+  for (const auto& [index, label] : kept) labels.push_back(label);
+  return labels;
+}
+
 // Sorts labels that are all numbers. If all are whole, 1.0 is the class 1.
 void settle_numbers(const Dataset& data, std::vector<std::string>& labels) {
   std::vector<std::pair<double, std::string>> numbered;
@@ -171,6 +179,33 @@ void choose_target(Dataset& data, const std::string& name) {
   data.target = data.table.columns[*data.target_column];
 }
 
+void choose_any_target(Dataset& data, const std::string& name, bool needs_labels) {
+  const std::optional<size_t> named = named_label_column(data.table);
+  if (name.empty() && named && !data.target) {
+    choose_target(data, data.table.columns[*named].name);
+  } else if (needs_labels || !name.empty()) {
+    choose_target(data, name);
+  }
+}
+
+std::optional<size_t> named_label_column(const Table& table) {
+  constexpr std::string_view kNames[] = {"label", "class", "target", "activity", "gesture"};
+  for (size_t i = 0; i < table.columns.size() && table.has_names; ++i) {
+    if (std::ranges::count(kNames, name_key(table.columns[i].name)) > 0) return i;
+  }
+  return std::nullopt;
+}
+
+// A folder named "NA" is a class like any other.
+bool is_unlabelled(const Dataset& data, const std::string& label) {
+  return data.target_column && !data.target->is_declared ? means_missing(label, data.missing_words)
+                                                         : label.empty();
+}
+
+std::vector<std::string> find_labels(const Dataset& data, const std::vector<std::string>& wanted) {
+  return only_wanted(distinct_labels(data, wanted), wanted);
+}
+
 std::optional<size_t> find_class(const std::vector<std::string>& classes,
                                  const std::string& label) {
   if (const auto found = std::ranges::find(classes, label); found != classes.end())
@@ -197,18 +232,9 @@ std::vector<std::string> find_classes(const Dataset& data, const std::vector<std
   const bool are_numbers =
       std::ranges::all_of(classes, [](const auto& label) { return as_number(label).has_value(); });
   if (are_numbers) settle_numbers(data, classes);
-  if (!wanted.empty()) {
-    std::map<size_t, std::string> kept;
-    for (const std::string& label : wanted) {
-      const std::optional<size_t> index = find_class(classes, label);
-      if (!index) throw InputError("no example has the label {}", shown(label));
-      kept[*index] = classes[*index];
-    }
-    classes.clear();
-    for (const auto& [index, label] : kept) classes.push_back(label);
-  }
+  classes = only_wanted(std::move(classes), wanted);
   if (classes.size() < 2) {
-    throw InputError("{} is {} in every example; training needs at least 2 classes",
+    throw InputError("{} is {} in every example; training needs at least 2 classes, or --one-class",
                      target_text(data), classes.empty() ? "missing" : shown(classes.front()));
   }
   if (are_numbers && wanted.empty()) check_is_discrete(data, classes);
@@ -244,7 +270,7 @@ std::vector<std::string> class_notes(const Dataset& data, const std::vector<std:
     notes.push_back(fmt::format("the labels {} are {} classes; if they are one, spell them alike",
                                 list_text(labels), labels.size()));
   }
-  if (!classes.empty() && has_a_class_per_row(data, classes.size())) {
+  if (classes.size() > 1 && has_a_class_per_row(data, classes.size())) {
     notes.push_back(
         fmt::format("there are {} classes for {} rows, so these can only be learned by heart",
                     classes.size(), data.size()));

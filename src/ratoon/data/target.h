@@ -12,6 +12,18 @@ namespace ratoon {
 // Throws InputError if there is no such column.
 void choose_target(Dataset& data, const std::string& name);
 
+// Makes a table's column the target if it is `name`, or has a name such as "label". With
+// `needs_labels` it is otherwise the last.
+void choose_any_target(Dataset& data, const std::string& name, bool needs_labels);
+// The first column with a name such as "label" or "class".
+std::optional<size_t> named_label_column(const Table& table);
+
+// Whether a text of the data's target stands for no label.
+bool is_unlabelled(const Dataset& data, const std::string& label);
+// The distinct spellings in the order of their text, and only the `wanted` ones if any are named.
+// Throws InputError if one of those does not occur.
+std::vector<std::string> find_labels(const Dataset& data, const std::vector<std::string>& wanted);
+
 // The distinct spellings in sorted order, numerically if all are numbers, and only the `wanted`
 // ones if any are named. Throws InputError for too few or too many, or if they look like
 // measurements.

@@ -24,6 +24,12 @@ void DataOptions::declare(OptionTable& table) {
   table.begin_group("Classes", {"classes, not --regress", [this] { return !regress; }});
   table.add("classes", classes, "Use only the examples with these labels, in all data.");
   table.add("balanced", balanced, "Train on equally many examples of each class.");
+  table.add("reject", reject, {0.0001, 0.5},
+            "Answer 'unknown' for an example that is like none of the classes, with at most this "
+            "share of false alarms, as in 0.05.");
+  table.add("one-class", one_class,
+            "Learn from normal examples alone, which need no labels, and score how unlike them "
+            "others are. --reject is then 0.01 by default.");
 }
 
 ColumnOptions DataOptions::input_columns(const Dataset& data) const {

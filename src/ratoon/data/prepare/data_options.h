@@ -18,6 +18,8 @@ struct DataOptions {
   std::vector<std::string> classes;
   std::optional<size_t> subset;
   bool balanced = false;
+  std::optional<double> reject;
+  bool one_class = false;
   Augmentation augmentation;
   std::vector<bool> set_aside;      // Empty, or for each row whether the run must do without it.
   std::vector<double> row_weights;  // Empty, or for each row how many times it counts.
@@ -29,6 +31,8 @@ struct DataOptions {
 
   // Whether the learner can read a signal's planes.
   virtual bool wants_planes() const { return false; }
+  bool wants_detector() const { return reject || one_class; }
+  double false_alarm_share() const { return reject.value_or(0.01); }
 
   // Begins its own groups, and leaves that of the classes open. The seed is the search's.
   void declare(OptionTable& table);

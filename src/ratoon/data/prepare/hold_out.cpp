@@ -193,13 +193,15 @@ class Splitter {
 
   // Deals the runs of equal keys out, the largest first, each to the fold that has least of its
   // classes. Gives each example's fold.
-  std::vector<size_t> deal(std::vector<Entry> members, size_t count,
+  std::vector<size_t> deal(std::vector<Entry> members, Bounds<size_t> folds,
                            const std::string& units) const {
     std::vector<std::span<Entry>> groups;
     for_each_run(members, [&](std::span<Entry> group) { groups.push_back(group); });
-    if (groups.size() < count)
-      throw InputError("it has only {} {}, which is too few for --folds {}", groups.size(), units,
-                       count);
+    if (groups.size() < folds.low)
+      throw InputError("it has only {} {}, which is too few {}", groups.size(), units,
+                       folds.low == folds.high ? fmt::format("for --folds {}", folds.low)
+                                               : "to tell the share of false alarms");
+    const size_t count = std::min(folds.high, groups.size());
     std::ranges::stable_sort(groups, std::greater(), &std::span<Entry>::size);
     std::array<double, kMaxClasses> sizes{};
     for (const uint8_t label : examples_.labels) ++sizes[label];
@@ -435,20 +437,20 @@ Split hold_out(const KeyedRows& rows, double share, const DataOptions& options,
   return split;
 }
 
-Partition partition(const KeyedRows& rows, size_t count, const DataOptions& options) {
+Partition partition(const KeyedRows& rows, Bounds<size_t> count, const DataOptions& options) {
   const Column* const by = split_column(rows.data, options);
   Splitter splitter(rows, 0);
   const bool has_copies = !splitter.fills_grid();
   const Grouping grouping = options.split == SplitRule::kOrder
-                                ? splitter.periods(by, count)
-                                : grouping_of(rows, by, count, options);
-  Partition result{{}, grouping.keys.empty() ? "rows" : grouping.units};
+                                ? splitter.periods(by, count.high)
+                                : grouping_of(rows, by, count.high, options);
+  Partition result{{}, grouping.keys.empty() ? "rows" : grouping.units, grouping.keys};
   const std::vector<size_t> fold_of =
       splitter.deal(has_copies || !grouping.keys.empty() ? splitter.members_of(grouping)
                                                          : splitter.observations(),
                     count, result.units);
   const Sequence none;
-  for (size_t fold = 0; fold < count; ++fold) {
+  for (size_t fold = 0, last = std::ranges::max(fold_of); fold <= last; ++fold) {
     std::vector<uint32_t> places;
     for (uint32_t i = 0; i < fold_of.size(); ++i) {
       if (fold_of[i] == fold) places.push_back(i);

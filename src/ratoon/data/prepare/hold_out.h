@@ -35,12 +35,13 @@ struct Partition {
         set_aside;  // For each row, whether it is tested, or a copy or neighbour of one.
   };
   std::vector<Fold> folds;
-  std::string units;  // What each fold has whole, such as "groups".
+  std::string units;               // What each fold has whole, such as "groups".
+  std::vector<uint64_t> groups{};  // For each row, the key of its unit. Empty for rows.
 };
 
-// The folds are of about equal size, and have their share of each class. Throws InputError if there
-// are too few groups.
-Partition partition(const KeyedRows& rows, size_t count, const DataOptions& options);
+// The folds are of about equal size, and have their share of each class. There are as many as
+// `count` and the groups allow. Throws InputError if those are too few.
+Partition partition(const KeyedRows& rows, Bounds<size_t> count, const DataOptions& options);
 
 // The share that the options ask for.
 double validation_share(size_t examples, const DataOptions& options);

@@ -30,6 +30,15 @@ void note_columns(const Dataset& data, const std::vector<std::string>& verdicts,
   }
 }
 
+// Nothing would read the differences.
+void keep_only_values(Planes& planes) {
+  for (size_t channel = 0; channel < planes.signal.channels; ++channel)
+    planes.cuts[channel].swap(planes.cuts[channel * planes.per_channel()]);
+  planes.octaves = 0;
+  planes.cuts.resize(planes.count());
+  planes.is_read.resize(planes.count());
+}
+
 }  // namespace
 
 TargetUnits units_of(std::span<const double> targets) {
@@ -55,6 +64,7 @@ std::vector<std::string> learn_schema(Schema& schema, const Dataset& data, const
   ColumnOptions columns = options.input_columns(data);
   columns.time_columns.assign(time_columns.begin(), time_columns.end());
   columns.wants_planes = options.wants_planes();
+  columns.wants_linear = options.wants_detector();
   std::vector<std::string> notes;
   if (data.holds_bytes()) {
     schema.peaks = find_peaks(schema, data, training.rows);
@@ -71,6 +81,7 @@ std::vector<std::string> learn_schema(Schema& schema, const Dataset& data, const
   }
   LearnedEncoding learned = learn_encoding(data, rows, columns, workers);
   schema.encoding = std::move(learned.encoding);
+  if (schema.encoding.planes && options.one_class) keep_only_values(*schema.encoding.planes);
   const size_t width = schema.encoding.inputs.size();
   if (data.shape.empty() || schema.is_table() || element_count(data.shape) != width)
     schema.shape = {width};

@@ -51,7 +51,7 @@ class RowChooser {
     std::ranges::move(class_notes(data, prepared.schema.classes),
                       std::back_inserter(prepared.notes));
     std::ranges::copy(all_.notes, std::back_inserter(prepared.notes));
-    if (all_.unlabelled > 0) {
+    if (all_.unlabelled > 0 && !options.one_class) {
       prepared.notes.push_back(
           fmt::format("rows left out, as their target is missing: {}", all_.unlabelled));
     }
@@ -132,6 +132,14 @@ class RowChooser {
   double share_ = 0;
 };
 
+std::vector<bool> rows_used(const PreparedData& prepared, const Dataset& data) {
+  std::vector<bool> is_used(data.size());
+  for (const std::vector<uint32_t>* used : {&prepared.rows.training, &prepared.rows.held_out}) {
+    for (const uint32_t row : *used) is_used[row] = true;
+  }
+  return is_used;
+}
+
 Examples separate_validation(const Schema& schema, const Dataset& data, const DataOptions& options,
                              Workers& workers, std::vector<std::string>& notes) {
   MatchedExamples matched = match_wanted(schema, data, options, workers);
@@ -154,26 +162,29 @@ PreparedData prepare_data(const Dataset& data, const ValidationSource& validatio
   }
   PreparedData prepared;
   prepared.notes = data.notes;
-  if (data.target_column)
+  if (data.target_column && !options.one_class)
     prepared.notes.push_back("the target is the column " + shown(data.target->name));
   naming_faults(data.name, [&] {
     if (precedent != nullptr) {
       prepared.schema = precedent->schema;
+    } else if (options.one_class) {
+      prepared.schema.classes = {std::string(kNormalClass)};
     } else if (!options.regress) {
       prepared.schema.classes = find_classes(data, options.classes);
     }
-    RowChooser chooser(prepared, data, !validation, options, workers);
+    prepared.schema.rejects = options.wants_detector();
+    RowChooser chooser(prepared, data, !validation && !options.one_class, options, workers);
     precedent != nullptr ? chooser.follow(precedent->rows) : chooser.choose_afresh();
   });
   prepared.rows.training = prepared.training.rows;
   prepared.rows.held_out = prepared.held_out.rows;
 
   const bool is_new_to_schema = precedent != nullptr && precedent->rows.training.empty();
-  const Examples inputs = is_new_to_schema
-                              ? new_inputs_of(prepared.schema, data, workers, prepared.notes)
-                              : inputs_of(prepared.schema, data, workers);
-  attach_inputs(prepared.training, inputs);
-  attach_inputs(prepared.held_out, inputs);
+  prepared.all_inputs = is_new_to_schema
+                            ? new_inputs_of(prepared.schema, data, workers, prepared.notes)
+                            : inputs_of(prepared.schema, data, workers);
+  attach_inputs(prepared.training, prepared.all_inputs);
+  attach_inputs(prepared.held_out, prepared.all_inputs);
   if (validation) {
     prepared.held_out = separate_validation(prepared.schema, validation(prepared.schema), options,
                                             workers, prepared.notes);
@@ -187,7 +198,19 @@ Partition partition_of(const PreparedData& prepared, const Dataset& data, size_t
     const Examples all = match_targets(data, prepared.schema.classes).known;
     return partition({data, all, prepared.row_keys, prepared.schema.classes, prepared.rows.earlier,
                       false, log_in(data, all, options).sequence},
-                     count, options);
+                     {count, count}, options);
+  });
+}
+
+Partition partition_of_used(const PreparedData& prepared, const Dataset& data, size_t most_folds,
+                            const DataOptions& options) {
+  return naming_faults(data.name, [&] {
+    const Examples all = match_targets(data, prepared.schema.classes).known;
+    std::vector<bool> is_unused = rows_used(prepared, data);
+    is_unused.flip();
+    return partition({data, all.without(is_unused), prepared.row_keys, prepared.schema.classes,
+                      prepared.rows.earlier, false, log_in(data, all, options).sequence},
+                     {2, most_folds}, options);
   });
 }
 
@@ -201,13 +224,9 @@ MatchedExamples match_wanted(const Schema& schema, const Dataset& data, const Da
 Examples draw_unused(const PreparedData& prepared, const Dataset& data, size_t count, uint64_t seed,
                      Workers& workers) {
   if (count == 0) return {};
-  std::vector<bool> is_used(data.size());
-  for (const std::vector<uint32_t>* used : {&prepared.rows.training, &prepared.rows.held_out}) {
-    for (const uint32_t row : *used) is_used[row] = true;
-  }
   const Examples all = match(prepared.schema, data, workers).known;
-  return balanced_subset(all.without(is_used), prepared.schema, count, "member-test",
-                         Random(seed, "member test"));
+  return balanced_subset(all.without(rows_used(prepared, data)), prepared.schema, count,
+                         "member-test", Random(seed, "member test"));
 }
 
 }  // namespace ratoon

@@ -24,6 +24,7 @@ struct PreparedData {
   Schema schema;
   // These two are in random order.
   Examples training, held_out;
+  Examples all_inputs;  // Every row of the data, without labels.
   RowChoice rows;
   std::vector<uint64_t> row_keys;    // For each row of the data.
   bool are_rows_independent = true;  // Whether any others would have done as well to hold out.
@@ -42,6 +43,10 @@ PreparedData prepare_data(const Dataset& data, const ValidationSource& validatio
 // The folds in which the data of a run that starts from no model is cross-validated.
 Partition partition_of(const PreparedData& prepared, const Dataset& data, size_t count,
                        const DataOptions& options);
+
+// The same of just the rows that the run trains or validates on, in fewer folds if groups are few.
+Partition partition_of_used(const PreparedData& prepared, const Dataset& data, size_t most_folds,
+                            const DataOptions& options);
 
 // The examples of test or validation data. Those of classes that the options leave out are dropped.
 MatchedExamples match_wanted(const Schema& schema, const Dataset& data, const DataOptions& options,

@@ -10,6 +10,7 @@
 #include "ratoon/data/recordings/monitor_text.h"
 #include "ratoon/data/table/cell_text.h"
 #include "ratoon/data/table/column_roles.h"
+#include "ratoon/data/target.h"
 
 namespace ratoon {
 namespace {
@@ -180,10 +181,7 @@ void LogFile::choose_columns(Windowing& windowing, const RecordingOptions& optio
   for (const std::string& name : options.drop) table_.require(name, "--drop");
   for (const std::string& name : options.keep) table_.require(name, "--keep");
   const std::vector<Column>& columns = table_.columns;
-  const auto named = std::ranges::find_if(columns, [](const Column& column) {
-    constexpr std::string_view kNames[] = {"label", "class", "target", "activity", "gesture"};
-    return std::ranges::count(kNames, name_key(column.name)) > 0;
-  });
+  const std::optional<size_t> named = named_label_column(table_);
   const auto is_dropped = [&](const Column& column) {
     return std::ranges::any_of(options.drop, [&](const std::string& name) {
       return &columns[*table_.find(name)] == &column;
@@ -191,8 +189,8 @@ void LogFile::choose_columns(Windowing& windowing, const RecordingOptions& optio
   };
   if (!options.target.empty()) {
     windowing.target = columns[table_.require(options.target, "--target")].name;
-  } else if (named != columns.end() && !is_dropped(*named)) {
-    windowing.target = named->name;
+  } else if (named && !is_dropped(columns[*named])) {
+    windowing.target = columns[*named].name;
   } else if (needs_target || (columns.back().kind == ColumnKind::kText && !has_class_folders &&
                               !is_dropped(columns.back()))) {
     windowing.target = columns.back().name;

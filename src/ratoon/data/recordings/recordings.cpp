@@ -80,6 +80,8 @@ class RecordingsReader {
       notes_.push_back(fmt::format("{} recording{} {} {}", recordings_.size(),
                                    recordings_.size() > 1 ? "s give" : " gives", data.size(),
                                    windowing_.describe()));
+    }
+    if (!options_.trained && !options_.one_class) {
       notes_.push_back(classes.empty()
                            ? "the target is the column " + shown(windowing_.target)
                            : fmt::format("the labels are the names of the {}: {}",
@@ -136,8 +138,10 @@ class RecordingsReader {
     if (!options_.trained) {
       windowing_.rate = options_.rate.value_or(rounded_rate(median_rate(rates)));
       for_each_file(1, [&](size_t i, const Path& /*path*/) {
-        logs[i]->choose_columns(windowing_, options_, logs.size() == 1,
-                                files_.are_in_sub_folders());
+        logs[i]->choose_columns(
+            windowing_, options_,
+            logs.size() == 1 && (!options_.one_class || !options_.classes.empty()),
+            files_.are_in_sub_folders());
       });
     }
     std::map<std::string, std::vector<std::string>> files_by_note;
@@ -186,8 +190,8 @@ class RecordingsReader {
   size_t clip_length(const std::vector<std::string>& classes) const {
     const size_t width = windowing_.is_sound ? LogMel::kBands : windowing_.channels.size();
     std::vector<size_t> lengths;
-    bool are_clips =
-        recordings_.size() > std::max<size_t>(1, std::set(classes.begin(), classes.end()).size());
+    const size_t labels = options_.one_class ? 1 : std::set(classes.begin(), classes.end()).size();
+    bool are_clips = recordings_.size() > std::max<size_t>(1, labels);
     for (const Recording& recording : recordings_) {
       for (const Take& take : recording.takes) {
         lengths.push_back(take.values.size() / width);

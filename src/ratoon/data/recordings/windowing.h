@@ -47,6 +47,7 @@ struct RecordingOptions {
   std::string target, group_column;
   std::vector<std::string> drop, keep, classes;
   bool regress = false;
+  bool one_class = false;       // Labels are then not needed.
   bool ignores_labels = false;  // Windows then cover all of a recording.
   bool has_model = false;
   std::optional<Windowing> trained;
