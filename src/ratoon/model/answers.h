@@ -15,6 +15,8 @@ struct Answers {
   Predictions picks;
   // If asked for, a row for each example: a score for each class, or one for regression.
   std::vector<float> scores;
+  // If a detector was asked. An example that it rejects has no pick.
+  std::vector<int32_t> novelty{};
 };
 
 }  // namespace ratoon

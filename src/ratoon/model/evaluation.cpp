@@ -29,8 +29,10 @@ bool is_ranked(const Model& model) {
   return model.schema.classes.size() == 2 || metric == Metric::kAuc || metric == Metric::kRecall;
 }
 
-Evaluation evaluate_answers(const Model& model, std::span<const uint8_t> labels,
-                            std::span<const double> targets, const Answers& answers) {
+}  // namespace
+
+Evaluation evaluate(const Model& model, std::span<const uint8_t> labels,
+                    std::span<const double> targets, const Answers& answers) {
   const Objective& objective = model.objective;
   const size_t classes = model.schema.classes.size();
   Evaluation result{labels.size(), {}, model.schema.classes, Confusion(0), {}, 0};
@@ -55,14 +57,12 @@ Evaluation evaluate_answers(const Model& model, std::span<const uint8_t> labels,
   return result;
 }
 
-}  // namespace
-
 Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers& workers) {
   const Examples& known = examples.known;
   const Scores scores =
       is_ranked(model) || model.schema.is_regression() ? Scores::kInclude : Scores::kOmit;
-  Evaluation result = evaluate_answers(model, known.labels, known.targets,
-                                       model.answer(known.inputs, scores, workers));
+  Evaluation result =
+      evaluate(model, known.labels, known.targets, model.answer(known.inputs, scores, workers));
   result.unknown_labels = examples.unknown;
   result.unlabelled = examples.unlabelled;
   result.notes = examples.notes;
@@ -75,7 +75,7 @@ Evaluation evaluate(const Model& model, std::span<const uint8_t> labels,
   const auto classes = static_cast<ptrdiff_t>(model.schema.outputs());
   for (auto row = answers.scores.begin(); row != answers.scores.end(); row += classes)
     answers.picks.emplace_back(std::max_element(row, row + classes) - row);
-  return evaluate_answers(model, labels, targets, answers);
+  return evaluate(model, labels, targets, answers);
 }
 
 void note_trained_on(nlohmann::ordered_json& evaluation, const Model& model,

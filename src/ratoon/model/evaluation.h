@@ -20,6 +20,8 @@ struct Evaluation {
 };
 
 Evaluation evaluate(const Model& model, const MatchedExamples& examples, Workers& workers);
+Evaluation evaluate(const Model& model, std::span<const uint8_t> labels,
+                    std::span<const double> targets, const Answers& answers);
 // Of scores that are given, a row for each label.
 Evaluation evaluate(const Model& model, std::span<const uint8_t> labels,
                     std::span<const double> targets, std::vector<float> scores);

@@ -43,6 +43,7 @@ Model restore_model(const Archive& archive) {
   if (archive.has_text("trained_rows"))
     Json::parse(archive.text("trained_rows")).get_to(model.trained_rows);
   if (archive.has_text("summary")) model.summary = archive.text("summary");
+  model.detector = Detector::restore(archive, schema);
   if (schema.is_regression()) return model;
   const Json json = Json::parse(archive.text("objective"));
   const auto* name = std::ranges::find(kMetricNames, json.at("metric").get<std::string>());
@@ -128,6 +129,16 @@ Answers Model::answer(std::span<const uint8_t* const> inputs, Scores scores,
                     evolved);
 }
 
+Answers Model::answer_or_reject(std::span<const uint8_t* const> inputs,
+                                std::span<const int16_t> readings, Workers& workers) const {
+  Answers answers = answer(inputs, Scores::kInclude, workers);
+  answers.novelty = detector->novelty(readings, answers.scores, workers);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (answers.novelty[i] > Detector::kLimit) answers.picks[i].reset();
+  }
+  return answers;
+}
+
 std::vector<double> Model::values(const Answers& answers) const {
   std::vector<double> all(answers.scores.size());
   std::ranges::transform(answers.scores, all.begin(),
@@ -141,6 +152,7 @@ Bytes serialize(const Model& model) {
   store_schema(model.schema, archive);
   if (!model.trained_rows.empty())
     archive.set_text("trained_rows", Json(model.trained_rows).dump());
+  if (model.detector) model.detector->store(archive);
   if (!model.summary.empty()) archive.set_text("summary", model.summary);
   if (!model.schema.is_regression()) archive.set_text("objective", objective_json(model).dump());
   std::visit([&](const auto& kind) { kind.store(archive); }, model.evolved);

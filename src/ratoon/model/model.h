@@ -8,6 +8,7 @@
 #include "ratoon/model/function.h"
 #include "ratoon/model/metrics.h"
 #include "ratoon/model/network_model.h"
+#include "ratoon/model/novelty/detector.h"
 #include "ratoon/model/program_model.h"
 
 namespace ratoon {
@@ -26,9 +27,13 @@ struct Model {
   Calibration calibration{};
   TrainedRows trained_rows{};
   std::string summary{};  // What it relies on, as explain/ wrote it after training. May be empty.
+  std::optional<Detector> detector{};  // Just if the schema rejects.
 
-  // Each input has the schema's size.
+  // Each input has the schema's size. The detector has no say.
   Answers answer(std::span<const uint8_t* const> inputs, Scores scores, Workers& workers) const;
+  // With scores and novelty, from the detector's readings of the same examples.
+  Answers answer_or_reject(std::span<const uint8_t* const> inputs,
+                           std::span<const int16_t> readings, Workers& workers) const;
   // A regression's predictions, from answers with their scores.
   std::vector<double> values(const Answers& answers) const;
 };
