@@ -12,8 +12,9 @@ namespace ratoon {
 namespace {
 
 std::string value_text(const std::string& metric, double value) {
-  const bool is_share =
-      metric.ends_with("accuracy") || metric.starts_with("recall") || metric == "f1";
+  const bool is_share = metric.find("accuracy") != std::string::npos ||
+                        metric.starts_with("recall") || metric == "f1" ||
+                        metric.ends_with("alarms") || metric.ends_with("rejected");
   return is_share ? fmt::format("{:.2f}%", 100 * value) : fmt::format("{:.5g}", value);
 }
 
@@ -32,13 +33,28 @@ std::vector<std::string> metric_texts(const Json& evaluation) {
   return texts;
 }
 
+std::string rejections_text(const Json& labels) {
+  std::string text = labels.empty() ? "" : "\nexamples  rejected  label\n";
+  for (const Json& entry : labels) {
+    text += fmt::format(
+        "{:>8}  {:>8}  {}{}\n", entry["examples"].dump(), value_text("rejected", entry["rejected"]),
+        printable(entry["label"].get<std::string>()), entry["is_novel"] ? " (not trained on)" : "");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string summary_text(const Json& evaluation) {
   std::string text = fmt::format("{} on {} examples", metric_texts(evaluation).front(),
                                  evaluation["examples"].dump());
   if (const size_t unanswered = evaluation.value("unanswered", 0U); unanswered > 0) {
-    text += fmt::format(", {} of them unanswered", unanswered);
+    text += fmt::format(", {} of them {}", unanswered,
+                        evaluation.contains("labels") ? "rejected" : "unanswered");
+  }
+  if (const size_t novel = evaluation.value("novel_examples", 0U); novel > 0) {
+    text += fmt::format("; it rejects {} of {} novel ones",
+                        value_text("rejected", evaluation["novel_rejected"]), novel);
   }
   if (const size_t seen = evaluation.value("trained_on", 0U); seen > 0) {
     text += fmt::format(", but about {} of them are training rows, which flatter it", seen);
@@ -56,7 +72,10 @@ std::string folds_text(const Json& folds) {
 
 std::string details_text(const Json& evaluation) {
   const std::vector<std::string> metrics = metric_texts(evaluation);
-  std::string text = fmt::format("{}\n", fmt::join(metrics.begin() + 1, metrics.end(), ", "));
+  std::string text;
+  if (metrics.size() > 1)
+    text = fmt::format("{}\n", fmt::join(metrics.begin() + 1, metrics.end(), ", "));
+  text += rejections_text(evaluation.value("labels", Json::array()));
   if (!evaluation.contains("classes")) return text;
 
   std::vector<std::string> labels;

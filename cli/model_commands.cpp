@@ -10,6 +10,7 @@
 #include "ratoon/data/extrapolation.h"
 #include "ratoon/data/read/csv.h"
 #include "ratoon/model/evaluation.h"
+#include "ratoon/model/novelty/rejections.h"
 #include "ratoon/run/job.h"
 
 namespace ratoon {
@@ -77,7 +78,9 @@ class Eval final : public Command {
   void score(const Model& model, Workers& workers) const {
     const Dataset data =
         source_.load_for(model.schema, locate_data(data_, source_.labels, Part::kTest), workers);
-    const Json evaluation = evaluate_on(model, data, match(model.schema, data, workers), workers);
+    const Json evaluation =
+        model.detector ? evaluate_rejections(model, data, workers)
+                       : evaluate_on(model, data, match(model.schema, data, workers), workers);
     print_notes(data.notes, data.name);
     warn_of_unscored(evaluation, data.name);
     print(json_ ? printable_json(evaluation) + '\n'
@@ -108,7 +111,7 @@ class Predict final : public Command {
     Workers workers(threads_);
     const Saved saved = load_saved(model_);
     const Model* model = std::get_if<Model>(&saved);
-    if (probabilities_ && (model == nullptr || model->schema.is_regression())) {
+    if (probabilities_ && (model == nullptr || model->schema.classes.size() < 2)) {
       throw InputError("{}: only a classifier has probabilities", model_.string());
     }
     std::visit([&](const auto& kind) { predict(kind, workers); }, saved);
@@ -146,14 +149,24 @@ class Predict final : public Command {
       labels.push_back(output_cell(label, verbatim_));
       if (probabilities_) csv += ',' + output_cell("probability_" + label, false);
     }
-    print(csv + (data.files.empty() ? "" : ",file") + (data.starts.empty() ? "\n" : ",start\n"));
+    print(csv + (data.files.empty() ? "" : ",file") + (data.starts.empty() ? "" : ",start") +
+          (model.detector ? ",novelty_score\n" : "\n"));
+    const std::string no_class = model.detector ? rejected_label(schema) : "\"\"";
+    const std::vector<int16_t> readings =
+        model.detector ? model.detector->readings(schema, data, examples, workers)
+                       : std::vector<int16_t>();
+    const size_t per_row = readings.size() / examples.size();
     constexpr size_t kRowsAtOnce = 1 << 16;
     for (size_t first = 0; first < examples.size(); first += kRowsAtOnce) {
       const auto inputs =
           std::span(examples.inputs).subspan(first, std::min(kRowsAtOnce, examples.size() - first));
       const bool needs_scores = probabilities_ || schema.is_regression();
       const Answers answers =
-          model.answer(inputs, needs_scores ? Scores::kInclude : Scores::kOmit, workers);
+          model.detector
+              ? model.answer_or_reject(
+                    inputs, std::span(readings).subspan(first * per_row, inputs.size() * per_row),
+                    workers)
+              : model.answer(inputs, needs_scores ? Scores::kInclude : Scores::kOmit, workers);
       const std::vector<double> numbers = schema.is_regression()
                                               ? model.values(answers)
                                               : model.calibration.probabilities(answers.scores);
@@ -162,7 +175,7 @@ class Predict final : public Command {
         if (schema.is_regression()) {
           fmt::format_to(std::back_inserter(csv), "{:.12g}", numbers[i]);
         } else {
-          csv += answers.picks[i] ? labels[*answers.picks[i]] : "\"\"";
+          csv += answers.picks[i] ? labels[*answers.picks[i]] : no_class;
         }
         for (size_t c = 0; probabilities_ && c < labels.size(); ++c) {
           fmt::format_to(std::back_inserter(csv), ",{:.6g}", numbers[i * labels.size() + c]);
@@ -171,6 +184,9 @@ class Predict final : public Command {
         if (!data.starts.empty())
           fmt::format_to(std::back_inserter(csv), ",{}",
                          std::round(data.starts[first + i] * 1e6) / 1e6);
+        if (model.detector)
+          fmt::format_to(std::back_inserter(csv), ",{}",
+                         answers.novelty[i] / double{Detector::kLimit});
         csv += '\n';
       }
       print(csv);

@@ -36,7 +36,8 @@ RunWatcher::RunWatcher(Job& job, std::string unit, const Limits& limits, bool is
 
 ExitStatus RunWatcher::finish(const JobResult& result) {
   const Progress& progress = result.progress;
-  line_.finish(progress);
+  // A one-class model has no search.
+  if (progress.generations > 0 || !result.summary.contains("reject")) line_.finish(progress);
   say("stopped ({}); saved {} ({} bytes)\n", describe(result.ending), output_.string(),
       result.model_bytes);
   for (const std::string& note : result.notes) say("{}\n", note);

@@ -3,6 +3,7 @@
 #include "ratoon/base/state.h"
 #include "ratoon/data/prepare/prepare.h"
 #include "ratoon/model/model.h"
+#include "ratoon/model/novelty/false_alarms.h"
 
 namespace ratoon {
 
@@ -18,7 +19,8 @@ struct Task : PreparedData {
   bool may_learn_from_held_out = false;
   bool may_cross_validate = false;  // Whether any other rows would have done as well to hold out.
   uint64_t seed = 0;
-  std::shared_ptr<const Model> start;  // One to go on from, whose schema this task has.
+  std::shared_ptr<const Model> start;      // One to go on from, whose schema this task has.
+  std::optional<FittedDetector> detector;  // It needs nothing of the search but for its limits.
 };
 
 // How a candidate does on the validation examples. The lowest loss is the one saved.

@@ -40,6 +40,7 @@ std::optional<nlohmann::ordered_json> CrossValidation::run(
         fmt::format("fold {} of {}", scores.size() + 1, partition.folds.size());
     TrainOptions own = options;
     own.set_aside = fold.set_aside;
+    own.reject.reset();  // Only the classifier is scored.
     const Trained trained = naming_faults(name, [&] {
       return train(make_task(data, validation, own, workers), own, workers, hooks);
     });

@@ -1,6 +1,7 @@
 #include "ratoon/run/job.h"
 
 #include "ratoon/model/evaluation.h"
+#include "ratoon/model/novelty/rejections.h"
 #include "ratoon/run/resume.h"
 #include "ratoon/run/run_folder.h"
 
@@ -102,9 +103,16 @@ JobResult run_training(const Job& job, TrainingData data, const TrainOptions& op
   } else if (task.holds_out) {
     summary["validation"] = evaluate(trained.model, {task.held_out}, workers);
     summary["validation"]["loss"] = trained.progress.best.loss;
-  } else {
+  } else if (!options.one_class) {
     summary["training"] = evaluate(trained.model, {task.held_out}, workers);
   }
+  if (task.detector) {
+    summary["reject"] = {{"share", task.detector->detector.share},
+                         {"by", task.detector->trial.units},
+                         {"examples", task.detector->trial.distances.size()}};
+  }
+  if (data.test_data)
+    summary["test"] = evaluate_rejections(trained.model, *data.test_data, workers);
   if (data.member_test.size() > 0)
     summary["member_test"] = evaluate(trained.model, {data.member_test}, workers);
   if (data.test) {

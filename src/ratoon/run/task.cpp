@@ -1,6 +1,26 @@
 #include "ratoon/run/task.h"
 
+#include "ratoon/data/prepare/one_class.h"
+#include "ratoon/model/novelty/fitting.h"
+
 namespace ratoon {
+namespace {
+
+Task one_class_task(const Dataset& data, const TaskOptions& options, Workers& workers) {
+  NormalRows normal = naming_faults(data.name, [&] { return normal_rows(data, options.classes); });
+  Task task;
+  static_cast<PreparedData&>(task) = prepare_data(normal.data, nullptr, options, workers);
+  task.validation = task.held_out = task.training;
+  task.objective.positive = 0;
+  task.detector = fit_detector(task, normal.data, options, options.most_detector_bytes, workers);
+  task.notes.push_back(
+      fmt::format("learning what is normal from {} examples{}", task.training.size(),
+                  normal.labels.empty() ? "" : ", with the labels " + list_text(normal.labels)));
+  task.detector->detector.normal_labels = std::move(normal.labels);
+  return task;
+}
+
+}  // namespace
 
 void TaskOptions::declare(OptionTable& table) {
   DataOptions::declare(table);
@@ -9,6 +29,12 @@ void TaskOptions::declare(OptionTable& table) {
 
 Task make_task(const Dataset& data, const ValidationSource& validation, const TaskOptions& options,
                Workers& workers, std::shared_ptr<const Model> start, const Precedent* resumed) {
+  if (start && (options.one_class || start->schema.is_one_class()))
+    throw InputError(
+        "a one-class model is learned afresh, and goes on from no other nor any from it");
+  if (options.one_class && (validation || options.validation_share > 0))
+    throw InputError("--one-class cross-validates by itself, and takes no validation examples");
+  if (options.one_class) return one_class_task(data, options, workers);
   std::optional<Precedent> started;
   if (start && resumed == nullptr) started = {start->schema, {start->trained_rows, {}, {}}};
   // The search may come to read any plane.
@@ -32,6 +58,12 @@ Task make_task(const Dataset& data, const ValidationSource& validation, const Ta
                      : "those same examples, as none are held out"));
   if (!task.holds_out) task.held_out = task.training;
   task.validation = task.held_out;
+  if (options.reject) {
+    task.detector = fit_detector(task, data, options, options.most_detector_bytes, workers);
+  } else if (task.start && task.start->detector) {
+    task.notes.emplace_back(
+        "the model to start from rejects, but without --reject this one will not");
+  }
 
   Random random(options.seed, "resampling");
   if (!options.regress) options.objective.apply(task, random);

@@ -9,6 +9,7 @@ namespace ratoon {
 
 struct TaskOptions : DataOptions {
   ObjectiveOptions objective;
+  size_t most_detector_bytes = SIZE_MAX;
 
   void declare(OptionTable& table);
 };

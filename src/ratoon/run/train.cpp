@@ -1,6 +1,7 @@
 #include "ratoon/run/train.h"
 
 #include "ratoon/learn/metric_choice.h"
+#include "ratoon/learn/one_class_learner.h"
 #include "ratoon/machine/reads.h"
 
 namespace ratoon {
@@ -20,6 +21,13 @@ void check_options(const Task& task, const TrainOptions& options) {
     throw InputError("{}: a network can start only from a model",
                      options.program.start_from.string());
   }
+  if (options.one_class &&
+      (!options.wants_planes() || !has_plain_objective || options.augmentation.any() ||
+       !options.objective.class_weights.empty())) {
+    throw InputError(
+        "--one-class has no classifier, so it takes no --kind, --evolve, --lineages, --start-from, "
+        "--metric, --class-weights, --shift or --flip");
+  }
   if (options.regress && network.fitness != Fitness::kCrossEntropy) {
     throw InputError("fitness is for classes; regression uses the squared error");
   }
@@ -27,10 +35,18 @@ void check_options(const Task& task, const TrainOptions& options) {
 
 std::unique_ptr<Learner> make_learner(const Task& task, const TrainOptions& options,
                                       Workers& workers) {
+  if (options.one_class) return make_one_class_learner(task);
   if (options.kind == Kind::kNetwork) return make_network_learner(task, options.network, workers);
   if (options.evolves_whole_programs())
     return make_whole_learner(task, options.whole, options.program.start_from, workers);
   return make_program_learner(task, options.program, workers);
+}
+
+// On a table, a close call is a row between two classes rather than a novel one. Only the scores of
+// strands are integers that mean a lead.
+bool tells_doubt(const Task& task, const TrainOptions& options) {
+  return task.holds_out && !task.schema.is_table() && options.kind == Kind::kProgram &&
+         options.evolve == Evolve::kStrands;
 }
 
 void mark_planes_read(Planes& planes, const ProgramModel& program) {
@@ -96,12 +112,17 @@ Trained train(const Task& task, const TrainOptions& options, Workers& workers, H
   if (estimate) rows.insert(rows.end(), task.rows.held_out.begin(), task.rows.held_out.end());
   model.trained_rows.add(task.row_keys, rows);
   // Where no class has been favoured, the likeliest class stays the predicted one.
-  if (!task.schema.is_regression() && estimate) {
-    model.calibration = calibrate(estimate->scores, estimate->labels, task.is_weighted);
-  } else if (!task.schema.is_regression()) {
+  std::vector<std::string> notes;
+  if (!task.schema.is_regression()) {
+    const std::vector<float> scores =
+        estimate ? estimate->scores
+                 : model.answer(task.held_out.inputs, Scores::kInclude, workers).scores;
     model.calibration =
-        calibrate(model.answer(task.held_out.inputs, Scores::kInclude, workers).scores,
-                  task.held_out.labels, task.is_weighted);
+        calibrate(scores, estimate ? estimate->labels : task.held_out.labels, task.is_weighted);
+    if (task.detector) {
+      model.detector = task.detector->with_limits(
+          tells_doubt(task, options) ? scores : std::vector<float>(), task.schema.outputs(), notes);
+    }
   }
   const auto* program = std::get_if<ProgramModel>(&model.evolved);
   if (std::optional<Planes>& planes = model.schema.encoding.planes; planes && program != nullptr)
@@ -111,7 +132,8 @@ Trained train(const Task& task, const TrainOptions& options, Workers& workers, H
     figures = learner->figures();
     std::ranges::copy(learner->final_figures(), std::back_inserter(figures));
   }
-  Trained trained{std::move(model), outcome.progress, outcome.ending, estimate, std::move(figures)};
+  Trained trained{std::move(model), outcome.progress,   outcome.ending,
+                  estimate,         std::move(figures), std::move(notes)};
   if (estimate) {
     trained.notes.push_back(
         fmt::format("the model has learned from all {} examples; it was scored by twins, on {} "

@@ -56,6 +56,12 @@ class TaskLoader {
     if (earlier.is_released_format) now.erase("reading options");
     earlier.check(now);
     if (earlier.is_released_format) return resume_released(earlier, now);
+    if (options_.one_class) {
+      Task task = begin();
+      now[kTrainingPrint] = identity[kTrainingPrint];
+      earlier.check(now);
+      return task;
+    }
 
     const Precedent precedent = precedent_in(earlier);
     read_training(&precedent.schema);
@@ -93,12 +99,16 @@ class TaskLoader {
       recordings.keep = options_.columns.keep;
       recordings.classes = options_.classes;
       recordings.regress = options_.regress;
+      recordings.one_class = options_.one_class;
       ReadOptions& informed = source.reading;
       informed.text_columns = options_.columns.categories;
       if (!target.empty() && target.find_first_not_of("0123456789") < target.size())
         informed.column_names = {target};
       training = files_.loader(located, informed, workers_);
-      naming_faults(training.name, [&] { choose_target(training, target); });
+      naming_faults(training.name, [&] {
+        options_.one_class ? choose_any_target(training, target, !options_.classes.empty())
+                           : choose_target(training, target);
+      });
     }
     if (!files_.reading.image_size.empty() && !training.is_resized) {
       throw InputError("{}: resize applies only to a folder of pictures", training.name);
@@ -217,6 +227,8 @@ TrainingData TrainingFiles::load(const TrainOptions& options, Workers& workers,
     throw InputError("resize takes a height and a width, as in 32,32");
   if (folds && !options.program.start_from.empty())
     throw InputError("--folds cannot go with --start-from, whose model may have seen any fold");
+  if (folds && options.one_class)
+    throw InputError("--one-class cross-validates by itself, and takes no --folds");
   TaskLoader tasks(*this, options, workers);
   TrainingData loaded;
   loaded.task = earlier ? tasks.resume(*earlier) : tasks.begin();
@@ -225,10 +237,14 @@ TrainingData TrainingFiles::load(const TrainOptions& options, Workers& workers,
   const Task& task = loaded.task;
   loaded.member_test = draw_unused(task, tasks.training, options.member_test, task.seed, workers);
   if (!test.empty()) {
-    const Dataset tested =
-        load_for(task.schema, locate_data(test, test_labels, Part::kTest), workers);
-    loaded.test = match_wanted(task.schema, tested, options, workers);
-    loaded.test_keys = row_keys(tested, task.schema, task.rows.earlier.ignored_columns, workers);
+    Dataset tested = load_for(task.schema, locate_data(test, test_labels, Part::kTest), workers);
+    if (task.detector) {
+      inputs_of(task.schema, tested, workers);  // Any fault in it shows before the search.
+      loaded.test_data = std::move(tested);
+    } else {
+      loaded.test = match_wanted(task.schema, tested, options, workers);
+      loaded.test_keys = row_keys(tested, task.schema, task.rows.earlier.ignored_columns, workers);
+    }
   }
   if (folds) {
     Partition parts = partition_of(task, tasks.training, *folds, options);

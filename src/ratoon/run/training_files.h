@@ -22,6 +22,7 @@ struct TrainingData {
   Task task;
   std::optional<MatchedExamples> test;
   std::vector<uint64_t> test_keys;
+  std::optional<Dataset> test_data;  // In place of those two, for a model that rejects.
   Examples member_test;
   std::optional<CrossValidation> cross_validation;
   RunIdentity identity;
