@@ -58,13 +58,21 @@ def test_pseudo_code_computes_what_the_program_does(decompiled, tmp_path):
     assert compared > 50
 
 
-def test_an_evolved_model_reads_as_formulas_over_pixels(model):
-    text = ratoon("decompile", model).stdout.decode()
-    assert re.search(r"vote\(.*x\[\d+ \+ [ij], \d+ \+ [ij]\].* for i in range\(\d\) for j", text)
-    assert '# Class 2 is "10".' in text
-    for seed in range(3):
-        image = np.random.default_rng(seed).bytes(256)
-        assert pseudo_code.run(text, [image], 16) == ratoon("run", model, stdin=image).stdout
+@pytest.mark.parametrize(
+    ("source", "formula"),
+    [
+        ("not|min @0|max 0|keepge @1, 0", "x[0, 0]"),
+        ("not|subs @5|avg @1|sub -7", "avg(255 - x[1, 1], x[0, 1]) + 7"),
+        ("load @1|max 255|adds @2", "255"),
+        ("seek 1|highest 3, 1|load @4|end", "max(x[1, 1 + i] for i in range(3))"),
+        # These run on into the next row, or start before the first, and so have no coordinates.
+        ("seek 2|highest 3, 1|load @0|end", "max(x[2 + i] for i in range(3))"),
+        ("highest 2, 4|load @-1|end", "max(x[-1 + 4 * i] for i in range(2))"),
+    ],
+)
+def test_constants_are_worked_out_and_coordinates_are_true(decompiled, source, formula):
+    text = decompiled(f"output|{source}|emit".replace("|", "\n"), "--shape", "2,4")
+    assert text.endswith(f"    emit({formula})\n")
 
 
 def test_dead_code_is_left_out_and_columns_are_named(decompiled):

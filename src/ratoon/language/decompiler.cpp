@@ -19,14 +19,10 @@ std::string preface(const Program& original, const Program& live, const Legend& 
                   original.strand_count(), instruction_count(live), instruction_count(original));
   text += "# x is the input";
   if (legend.shape.size() > 1) {
-    text += fmt::format(", of shape {}; an index past a row's end runs on into the next",
+    text += fmt::format(", of shape {}; a single index counts its cells row by row",
                         fmt::join(legend.shape, "x"));
   }
   text += ".\n# A cell that does not exist reads as 0, and clamp() limits a value to 0..255.\n";
-  for (size_t tally = 0; tally < legend.classes.size(); ++tally) {
-    if (legend.classes[tally] == std::to_string(tally)) continue;
-    text += fmt::format("# Class {} is {}.\n", tally, formula::literal(legend.classes[tally]));
-  }
   return text;
 }
 

@@ -2,6 +2,7 @@
 
 // Values as Python expressions: the decompiler's value type for machine/operations.h.
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -19,14 +20,18 @@ struct Formula {
 
   // In brackets unless it holds together at least this tightly.
   std::string within(Binding context) const;
+  // The same, known to lie from `low` to `high`. It becomes a constant if those are equal.
+  Formula between(int64_t low, int64_t high) const;
 
   std::string text;
   Binding binding;
   Parts reads = 0;  // It is out of date once any of these changes.
   std::optional<int64_t> constant;
+  std::optional<std::pair<int64_t, int64_t>> range;  // Only if both ends fit 32 bits.
 };
 
-// The accumulator after an arithmetic instruction. Constants are worked out.
+// The accumulator after an arithmetic instruction. What is constant is worked out, and what can
+// have no effect is left out.
 Formula apply(Op op, const Formula& accumulator, const Formula& source, int32_t second_operand);
 
 // A sum of whole multiples of names, and a constant.
@@ -37,8 +42,10 @@ struct Affine {
   Affine plus(int64_t amount) const { return {constant + amount, terms}; }
   Affine plus(const std::string& name, int64_t factor) const;
   Formula formula() const;
-  // As an index for each dimension of an array of that shape, such as "3 + i, 14 + j".
-  std::string coordinates(const std::vector<size_t>& shape) const;
+  // As an index for each dimension of an array of that shape, such as 3 + i and 14 + j. Each name
+  // runs from 0 to below its count. Nothing unless every index always stays inside the array.
+  std::optional<std::vector<Affine>> coordinates(
+      const std::vector<size_t>& shape, const std::map<std::string, int64_t>& counts) const;
 };
 
 // A Python string literal, or with `as_bytes` a bytes literal.

@@ -36,6 +36,7 @@ struct View {
   std::string name = "x";
   bool reversed = false;
   std::string cell_size = "1";  // With which `name` alone is read; empty if that is not known.
+  const std::vector<size_t>* shape = nullptr;  // Of a product, if that is known.
 };
 
 // The state that decides where a strand reads and votes.
@@ -97,17 +98,44 @@ class StrandWriter {
   }
   std::string view_text() const { return view_text(at_.view, at_.cell_size); }
 
+  // The byte of input 0 that an offset stands for, if it is always the same one.
+  std::optional<int64_t> fixed_input(int64_t offset) const {
+    if (view_text() != "x" || !at_.cursor.terms.empty()) return std::nullopt;
+    return at_.cursor.constant + offset;
+  }
+
+  std::string index_text(const Affine& place) const {
+    const bool is_input = view_text() == "x";
+    const std::vector<size_t>* shape = is_input ? &legend_.shape : at_.view.shape;
+    const auto indices = shape != nullptr && shape->size() > 1 && view_text() == at_.view.name
+                             ? place.coordinates(*shape, counts_)
+                             : std::nullopt;
+    if (!indices) return place.formula().text;
+    std::vector<std::string> texts;
+    for (const Affine& index : *indices) texts.push_back(index.formula().text);
+    if (is_input && !legend_.planes.empty() && indices->front().terms.empty())
+      texts[0] = literal(legend_.planes[indices->front().constant]);
+    return fmt::to_string(fmt::join(texts, ", "));
+  }
+
   Formula cell(int64_t offset) const {
-    const std::string view = view_text();
-    const Affine place = at_.cursor.plus(offset);
-    std::string index = place.formula().text;
-    if (view == "x" && place.terms.empty() &&
-        static_cast<size_t>(place.constant) < legend_.columns.size()) {
-      index = literal(legend_.columns[place.constant]);
-    } else if (view == "x" && legend_.shape.size() > 1) {
-      index = place.coordinates(legend_.shape);
-    }
-    return {fmt::format("{}[{}]", view, index), Binding::kCall, viewable_};
+    const std::optional<int64_t> input = fixed_input(offset);
+    if (input && legend_.byte) return legend_.byte(*input);
+    const bool is_named = input && static_cast<size_t>(*input) < legend_.columns.size();
+    const Formula value(fmt::format("{}[{}]", view_text(),
+                                    is_named ? literal(legend_.columns[*input])
+                                             : index_text(at_.cursor.plus(offset))),
+                        Binding::kCall, viewable_);
+    return at_.cell_size == "1" ? value.between(0, 255) : value;
+  }
+
+  // The accumulator after an arithmetic instruction.
+  Formula computed(const Instruction& in) const {
+    const std::optional<int64_t> input = fixed_input(in.a);
+    if (input && legend_.passes &&
+        is_one_of(in.op, Op::kKeepAtLeast, Op::kKeepAtMost, Op::kKeepEqual))
+      return apply(Op::kMul, accumulator_, legend_.passes(in.op, *input, in.b), 0);
+    return apply(in.op, accumulator_, source(in), in.b);
   }
 
   Formula source(const Instruction& in) const {
@@ -122,7 +150,9 @@ class StrandWriter {
   // Makes the variable `a` hold the accumulator, if instruction `next` or a later one needs it.
   void settle(size_t next) {
     if (needs(next, kAccumulator) && accumulator_.text != "a") line("a = {}", accumulator_.text);
+    const auto range = accumulator_.range;
     accumulator_ = {"a", Binding::kName, kAccumulator};
+    accumulator_.range = range;
   }
 
   // The accumulator, for an instruction that reads it and changes `writes`.
@@ -143,7 +173,7 @@ class StrandWriter {
       ++i;
       if (is_arithmetic(in.op)) {
         if (in.op != Op::kLoad && accumulator_.text.size() > kLongestFormula) settle(i - 1);
-        accumulator_ = apply(in.op, accumulator_, source(in), in.b);
+        accumulator_ = computed(in);
       } else if (!follow(in)) {
         write_statement(in, i);
       }
@@ -152,6 +182,13 @@ class StrandWriter {
 
   std::string strand_name(std::string_view stem, std::optional<size_t> strand) const {
     return strand ? fmt::format("{}_{}", stem, numbers_[*strand]) : "nothing";
+  }
+
+  void bind(std::optional<size_t> strand) {
+    at_.view = {strand_name("product", strand)};
+    const auto& shapes = legend_.product_shapes;
+    if (strand && shapes.contains(numbers_[*strand]))
+      at_.view.shape = &shapes.at(numbers_[*strand]);
   }
 
   // Takes an instruction that needs no line of its own.
@@ -169,9 +206,7 @@ class StrandWriter {
       case Op::kCells: at_.cell_size = std::to_string(byte_count(in.a)); break;
       case Op::kReverse: at_.view.reversed = !at_.view.reversed; break;
       case Op::kInput: at_.view = {in.a == 0 ? "x" : fmt::format("x{}", in.a)}; break;
-      case Op::kBind:
-        at_.view = {strand_name("product", nearest_strand(program_.tags_before(index_), in.a))};
-        break;
+      case Op::kBind: bind(nearest_strand(program_.tags_before(index_), in.a)); break;
       case Op::kCode:
         at_.view = {strand_name(
             "code",
@@ -242,8 +277,13 @@ class StrandWriter {
     std::vector<std::string> entries;
     for (int32_t i = 0; i < in.b; ++i) {
       const int32_t weight = list_item(Operand::kWeights, in.list(strand_.bytes)[i]);
-      if (weight != 0)
-        entries.push_back(fmt::format("{}: {:+}", at_.aim.plus(i).formula().text, weight));
+      const Formula tally = at_.aim.plus(i).formula();
+      const bool is_class =
+          tally.constant && static_cast<size_t>(*tally.constant) < legend_.classes.size();
+      if (weight != 0) {
+        entries.push_back(fmt::format(
+            "{}: {:+}", is_class ? literal(legend_.classes[*tally.constant]) : tally.text, weight));
+      }
     }
     return entries;
   }
@@ -261,16 +301,22 @@ class StrandWriter {
          ++first, --end, ++loops_) {
       ranges += fmt::format(" for {} in range({})", counter(), strand_.code[first].a);
       at_.cursor = at_.cursor.plus(counter(), strand_.code[first].b);
+      counts_[counter()] = strand_.code[first].a;
     }
     for (size_t i = first; i < end;) {
       const Instruction& in = strand_.code[i];
-      accumulator_ = is_pool(in.op) ? pooled(i) : apply(in.op, accumulator_, source(in), in.b);
+      accumulator_ = is_pool(in.op) ? pooled(i) : computed(in);
       i = is_pool(in.op) ? in.jump : i + 1;
     }
     at_.cursor = cursor;
     loops_ = outer_loops;
-    return {fmt::format("{}({}{})", pool_name(loop.op), accumulator_.text, ranges), Binding::kCall,
-            accumulator_.reads};
+    const Formula result(fmt::format("{}({}{})", pool_name(loop.op), accumulator_.text, ranges),
+                         Binding::kCall, accumulator_.reads);
+    const auto& range = accumulator_.range;
+    if (range && is_one_of(loop.op, Op::kHighest, Op::kLowest))
+      return result.between(range->first, range->second);
+    const bool is_byte = range && range->first >= 0 && range->second <= 255;
+    return is_byte && loop.op != Op::kAddUp ? result.between(0, 255) : result;
   }
 
   // Clamping makes the order of a `total` matter, but only if some result is not a byte.
@@ -422,10 +468,12 @@ class StrandWriter {
     if (!restores_cursor(loop.op)) return;
     if (loop.op == Op::kEach || loop.op == Op::kScan) {
       at_.cursor = Affine().plus(counter(), 1);
+      counts_.erase(counter());
       at_.view = before.view;
       if (loop.op == Op::kEach) accumulator_ = cell(0);
     } else {
       at_.cursor = before.cursor.plus(counter(), loop.b);
+      counts_[counter()] = loop.a;
     }
     ++loops_;
   }
@@ -440,6 +488,7 @@ class StrandWriter {
 
   Formula accumulator_;
   Whereabouts at_;
+  std::map<std::string, int64_t> counts_;  // Of the passes of each counted loop, by its counter.
   std::string text_;
   size_t depth_ = 1, loops_ = 0, names_used_ = 0;
 };

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "ratoon/language/decompiler.h"
-#include "ratoon/language/formula.h"
 
 namespace ratoon {
 
