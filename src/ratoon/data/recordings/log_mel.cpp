@@ -37,13 +37,15 @@ LogMel::LogMel(double rate)
   for (int i = 0; i < length; ++i)
     cosines_.push_back(
         static_cast<int16_t>(std::lround(16384 * std::cos(2 * std::numbers::pi * i / length))));
+  for (int edge = 0; edge < MEL_BANDS + 2; ++edge)
+    edges_.push_back(
+        static_cast<int32_t>(std::lround(256 * edge_hertz(rate, edge) * length / rate)));
+}
+
+double LogMel::edge_hertz(double rate, double edge) {
   constexpr double kKnee = 700;  // The mel scale is the logarithm of this plus the frequency.
   const double low = kKnee + kLowestHertz, high = kKnee + kHighestShare * rate;
-  for (int edge = 0; edge < MEL_BANDS + 2; ++edge) {
-    const double hertz =
-        low * std::pow(high / low, edge / (static_cast<double>(kBands) + 1)) - kKnee;
-    edges_.push_back(static_cast<int32_t>(std::lround(256 * hertz * length / rate)));
-  }
+  return low * std::pow(high / low, edge / (static_cast<double>(kBands) + 1)) - kKnee;
 }
 
 std::vector<float> LogMel::levels(std::span<const int16_t> samples) const {

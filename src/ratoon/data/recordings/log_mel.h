@@ -19,6 +19,9 @@ class LogMel {
   // Samples from one frame to the next, which is 20 ms. A frame itself is under three times that.
   static size_t step_at(double rate) { return std::lround(rate / 50); }
 
+  // Band i rises from edge i, peaks at the next edge, and ends at the one after.
+  static double edge_hertz(double rate, double edge);
+
   // The bands' levels, frame after frame, for each whole step and at least once.
   std::vector<float> levels(std::span<const int16_t> samples) const;
 
