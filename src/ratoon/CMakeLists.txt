@@ -14,12 +14,15 @@ ratoon_layer(device PUBLIC ratoon_network ratoon_search)
 ratoon_layer(language COLD PUBLIC ratoon_machine)
 ratoon_layer(model PUBLIC ratoon_data ratoon_machine ratoon_network)
 
+ratoon_layer(explain COLD PUBLIC ratoon_model PRIVATE ratoon_language ratoon_simd)
+set_source_files_properties(explain/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
+ratoon_embed(ratoon_explain listing_runtime.inc explain/listing_runtime.txt)
 ratoon_layer(export COLD PUBLIC ratoon_model PRIVATE ratoon_language system::protozero)
 ratoon_embed(ratoon_export plane_formulas.inc data/encode/plane_formulas.h)
 ratoon_layer(learn PUBLIC ratoon_model ratoon_search PRIVATE ratoon_device ratoon_language ratoon_simd)
 ratoon_embed(ratoon_learn row_hash.inc ${PROJECT_SOURCE_DIR}/programs/row_hash.rasm)
 
-ratoon_layer(run COLD PUBLIC ratoon_learn PRIVATE tomlplusplus::tomlplusplus ZLIB::ZLIB)
+ratoon_layer(run COLD PUBLIC ratoon_learn ratoon_explain PRIVATE tomlplusplus::tomlplusplus ZLIB::ZLIB)
 ratoon_embed(ratoon_run named_recipes.inc ${PROJECT_SOURCE_DIR}/recipes/*.toml)
 
 ratoon_layer(report COLD PUBLIC ratoon_run PRIVATE ratoon_language)

@@ -1,0 +1,203 @@
+#include "ratoon/explain/terms.h"
+
+#include <numeric>
+
+#include "ratoon/explain/kernels.h"
+
+namespace ratoon::explain {
+namespace {
+
+// Bounds the zeros around a view, beyond as many as it has cells.
+constexpr int64_t kMostZeros = 256;
+
+// The same sensor for one cell of its grid.
+Sensor at_cell(Sensor sensor, size_t cell) {
+  const auto row = static_cast<int32_t>(cell / sensor.grid[1].count),
+             column = static_cast<int32_t>(cell % sensor.grid[1].count);
+  sensor.start += row * sensor.grid[0].stride + column * sensor.grid[1].stride;
+  sensor.grid = {};
+  return sensor;
+}
+
+class TermFinder {
+ public:
+  TermFinder(const Schema& schema, ByteView bytecode)
+      : program_(bytecode),
+        terms_{{}, std::vector<float>(schema.outputs()), {}, StripCode(schema.width())},
+        views_(program_.strand_count()) {
+    std::vector<uint32_t>& inputs = terms_.origins.emplace_back(schema.width());
+    std::iota(inputs.begin(), inputs.end(), 0);
+    voters_.reserve(program_.strand_count());
+    terms_.all.reserve(program_.strand_count());
+  }
+
+  std::optional<Terms> find() && {
+    for (size_t index = 0; index < program_.strand_count(); ++index) {
+      const Strand strand = program_.strand(index);
+      const bool may_vote = strand.has(Op::kVote) || strand.has(Op::kExec);
+      const bool is_voter = voters_.emplace_back(Voter::parse(strand)).has_value();
+      sources_.push_back(is_voter && voters_[index]->motif
+                             ? nearest_strand(program_.tags_before(index), *voters_[index]->motif)
+                             : std::nullopt);
+      if (may_vote && !(is_voter && add_votes_of(index))) return std::nullopt;
+    }
+    for (const Term& term : terms_.all) {
+      std::optional<LaneCode> code = term.view == 0 ? lane_code(term.sensor) : std::nullopt;
+      if (!code) break;
+      terms_.codes.push_back(std::move(*code));
+    }
+    if (terms_.codes.size() < terms_.all.size()) terms_.codes.clear();
+    return std::move(terms_);
+  }
+
+ private:
+  bool add_votes_of(size_t index) {
+    const Voter& voter = *voters_[index];
+    for (const Vote vote : voter.constant_votes) {
+      if (vote.tally < terms_.constants.size()) terms_.constants[vote.tally] += vote.weight;
+    }
+    if (const std::optional<Sensor> whole = voter.motif ? std::nullopt : Sensor::of(voter))
+      return add(index, at_cell(*whole, whole->cells() - 1), voter.stages.back().votes);
+    return std::ranges::all_of(voter.stages, [&](const Stage& stage) {
+      if (stage.votes.empty()) return true;
+      if (const std::optional<Sensor> map = map_cell(index, stage))
+        return add(*sources_[index], *map, stage.votes);
+      const std::optional<Sensor> sensor = Sensor::of(stage);
+      return sensor && add(index, at_cell(*sensor, sensor->cells() - 1), stage.votes);
+    });
+  }
+
+  // If a stage only loads one cell of a map, the sensor that gives that cell.
+  std::optional<Sensor> map_cell(size_t index, const Stage& stage) const {
+    const Instruction& load = stage.sweep.body[0];
+    if (!sources_[index] || !voters_[*sources_[index]] || stage.sweep.instructions() > 1 ||
+        !stage.loads() || load.source != Source::kCell || stage.emits || stage.scaling.gain > 0) {
+      return std::nullopt;
+    }
+    const std::vector<Stage>& stages = voters_[*sources_[index]]->stages;
+    const auto cell = static_cast<size_t>(int64_t{stage.start} + load.a);
+    if (stages.size() != 1 || cell >= stages[0].product_bytes()) return std::nullopt;
+    const std::optional<Sensor> map = Sensor::of(stages[0]);
+    return map ? std::optional(at_cell(*map, cell)) : std::nullopt;
+  }
+
+  bool add(size_t strand, const Sensor& sensor, std::vector<Vote> votes) {
+    std::erase_if(votes, [&](Vote vote) { return vote.tally >= terms_.constants.size(); });
+    if (votes.empty()) return true;
+    const std::optional<size_t> view = view_read_by(strand);
+    if (!view) return false;
+    int64_t first = sensor.start, last = sensor.start, overhang = 0;
+    for (const Sensor::Loop loop : sensor.loops)
+      (loop.stride < 0 ? first : last) += int64_t{loop.count - 1} * loop.stride;
+    const int64_t cells = std::ssize(terms_.origins[*view]);
+    for_each_offset(sensor, [&](int32_t offset) {
+      overhang = std::max({overhang, -first - offset, last + offset + 1 - cells});
+    });
+    terms_.overhang = std::max<size_t>(terms_.overhang, overhang);
+    terms_.all.push_back({strand, *view, sensor, std::move(votes)});
+    return overhang <= 2 * cells + kMostZeros;
+  }
+
+  std::optional<size_t> view_read_by(size_t reader) {
+    if (!voters_[reader]->motif) return 0;
+    if (!sources_[reader] || !voters_[*sources_[reader]]) return std::nullopt;
+    const size_t maker = *sources_[reader];
+    if (views_[maker]) return views_[maker];
+    const std::optional<size_t> source = view_read_by(maker);
+    Voter silent = *voters_[maker];
+    for (Stage& stage : silent.stages) stage.votes.clear();
+    if (!source || silent.product_bytes() == 0) return std::nullopt;
+    views_[maker] = terms_.makers.add(silent, *source);
+    if (!views_[maker]) return std::nullopt;
+
+    std::vector<uint32_t> origins;
+    for (const Stage& stage : silent.stages) {
+      const Sensor sensor = *Sensor::of(stage);
+      for (size_t cell = 0; cell < stage.product_bytes(); ++cell)
+        origins.push_back(terms_.origin(*source, at_cell(sensor, cell).start));
+    }
+    terms_.origins.push_back(std::move(origins));
+    return views_[maker];
+  }
+
+  const Program program_;
+  Terms terms_;
+  // For each strand.
+  std::vector<std::optional<Voter>> voters_;
+  std::vector<std::optional<size_t>> sources_, views_;
+};
+
+}  // namespace
+
+std::optional<Terms> Terms::of(const Model& model) {
+  const auto* program = std::get_if<ProgramModel>(&model.evolved);
+  if (program == nullptr) return std::nullopt;
+  return TermFinder(model.schema, program->bytecode).find();
+}
+
+std::optional<LaneCode> lane_code(const Sensor& sensor) {
+  if (sensor.scaling.gain > 0) return std::nullopt;
+  thread_local std::vector<Instruction> instructions;
+  sensor.write(instructions);
+  LaneCode code;
+  return code.compile(instructions) ? std::optional(std::move(code)) : std::nullopt;
+}
+
+TermRunner::TermRunner(const Terms& terms)
+    : terms_(terms), block_(terms.origins[0].size(), terms.suit_lanes() ? 1 : 0) {
+  if (terms.suit_lanes()) return;
+  for (const std::vector<uint32_t>& cells : terms.origins)
+    views_.emplace_back((cells.size() + 2 * terms.overhang) * kStripLanes, 0);
+  // run_unscaled has its own order of lanes, which a cell that counts them shows.
+  alignas(64) std::array<uint8_t, kStripLanes> counting;
+  std::iota(counting.begin(), counting.end(), 0);
+  Sensor copy;
+  copy.append({Op::kMin, Source::kCell});
+  run_unscaled(copy, counting.data(), strip_order_.data());
+}
+
+void TermRunner::load(Rows rows) {
+  if (terms_.suit_lanes()) return block_.fill(0, rows);
+  terms_.makers.run(rows, strip_);
+  for (size_t view = 0; view < views_.size(); ++view) {
+    std::copy_n(strip_.view(view), terms_.origins[view].size() * kStripLanes,
+                &views_[view][terms_.overhang * kStripLanes]);
+  }
+}
+
+void TermRunner::pool(const Sensor& sensor, size_t view, const LaneCode* code, float* out) const {
+  if (terms_.suit_lanes()) {
+    alignas(64) uint8_t pooled[kLanes];
+    code->run(block_[0], pooled);
+    return widen_bytes(pooled, 0, kLanes, out);
+  }
+  int32_t pooled[kStripLanes];
+  run_unscaled(sensor, first_cell(view), pooled);
+  widen_integers(pooled, kStripLanes, out);
+}
+
+void TermRunner::read(size_t term, size_t count, uint8_t* out) const {
+  alignas(64) uint8_t readings[kLanes];
+  if (terms_.suit_lanes()) {
+    terms_.codes[term].run(block_[0], readings);
+  } else {
+    run_sensor(terms_.all[term].sensor, first_cell(terms_.all[term].view), readings, kStripLanes);
+  }
+  std::copy_n(readings, count, out);
+}
+
+std::vector<Bytes> read_terms(const Terms& terms, std::span<const size_t> chosen, Rows rows,
+                              Workers& workers) {
+  std::vector<Bytes> readings(chosen.size(), Bytes(rows.size()));
+  std::vector<TermRunner> runners(workers.count(), TermRunner(terms));
+  const size_t lanes = runners[0].lanes();
+  workers.for_each(divide_rounding_up(rows.size(), lanes), [&](size_t block, size_t worker) {
+    const Rows own = lanes_of(rows, block, lanes);
+    runners[worker].load(own);
+    for (size_t i = 0; i < chosen.size(); ++i)
+      runners[worker].read(chosen[i], own.size(), &readings[i][block * lanes]);
+  });
+  return readings;
+}
+
+}  // namespace ratoon::explain
