@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "command.h"
+#include "ratoon/explain/listing.h"
 #include "ratoon/language/assembler.h"
 #include "ratoon/language/decompiler.h"
 #include "ratoon/language/disassembler.h"
@@ -68,10 +69,14 @@ class Decompile final : public Command {
                                                     std::multiplies()) > kMaxExampleBytes) {
       throw InputError("the shape has over {} bytes, the limit", kMaxExampleBytes);
     }
-    if (schema && legend_.shape.empty()) legend_.shape = schema->byte_shape();
-    if (schema && legend_.columns.empty()) legend_.columns = schema->input_names();
-    if (schema) legend_.classes = schema->classes;
-    print(format_ == Format::kDot ? flow_graph(bytecode) : decompile(bytecode, legend_));
+    if (format_ == Format::kDot) {
+      print(flow_graph(bytecode));
+    } else if (schema && legend_.shape.empty() && legend_.columns.empty()) {
+      print(decompile(std::get<Model>(load_saved(program_)), program_.string()));
+    } else {
+      if (schema) legend_.classes = schema->classes;
+      print(decompile(bytecode, legend_));
+    }
     return kSuccess;
   }
 

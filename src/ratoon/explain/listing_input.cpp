@@ -1,0 +1,220 @@
+#include "ratoon/explain/listing_input.h"
+
+#include "ratoon/base/category_codes.h"
+#include "ratoon/base/text.h"
+#include "ratoon/data/table/cell_text.h"
+#include "ratoon/explain/table_rule.h"
+#include "ratoon/explain/values.h"
+
+namespace ratoon::explain {
+namespace {
+
+using formula::literal;
+
+std::string tuple_text(const Shape& shape) { return fmt::format("({},)", fmt::join(shape, ", ")); }
+
+// Such as "x[row, column]".
+std::string geometry_comment(const Features& features) {
+  using enum Features::Kind;
+  const Schema& schema = features.schema;
+  const Shape shape = schema.byte_shape();
+  std::vector<std::string> axes;
+  for (size_t stride = schema.width(); const size_t extent : shape) {
+    stride /= extent;
+    const auto is = [&](Features::Axis axis) {
+      return axis.extent == extent && axis.stride == stride;
+    };
+    const bool is_picture = features.kind == kPicture;
+    axes.emplace_back(is(features.across)      ? (is_picture                ? "column"
+                                                  : features.kind == kSound ? "frame"
+                                                                            : "sample")
+                      : extent == 1            ? "0"
+                      : is(features.down)      ? (is_picture ? "row" : "band")
+                      : schema.encoding.planes ? "plane"
+                      : is_picture             ? "colour"
+                                               : "channel");
+  }
+  std::string text =
+      fmt::format("# x[{}] is a byte of the input, of shape {}. It spans {}.\n",
+                  fmt::join(axes, ", "), describe(shape),
+                  printable(features.name({0, features.down.extent, 0, features.across.extent})));
+  return text + "# A single index counts the bytes row by row, and one outside them reads as 0.\n";
+}
+
+ListingInput planes_input(const Features& features, const Planes& planes) {
+  ListingInput input;
+  input.comment = geometry_comment(features) +
+                  "# A plane has a channel's values, or its slope or curve over so many samples, "
+                  "each as its\n# rank among the training data's, from 0 to 255. A row is a list "
+                  "of samples for each channel.\n";
+  input.reader = fmt::format(
+      "def read(row):\n"
+      "    ranks = (planes(samples, {}, *own) for samples, own in zip(row, CHANNELS))\n"
+      "    return Cells(b\"\".join(map(bytes, ranks)), {}, PLANES)\n",
+      planes.needs_doubles() ? "float" : "single", tuple_text(planes.shape()));
+  input.constants = "PLANES = {\n";
+  for (size_t plane = 0; const std::string& name : plane_names(features))
+    input.constants += fmt::format("    {}: {},\n", literal(name), plane++);
+  input.constants +=
+      "}\n# Each channel's origin and exponent, and its planes' cuts in units of 2**-exponent.\n"
+      "CHANNELS = [\n";
+  for (size_t plane = 0; const auto [origin, exponent] : planes.channels) {
+    input.constants += fmt::format("    ({}, {}, [\n", origin, exponent);
+    for (size_t i = 0; i < planes.per_channel(); ++i)
+      input.constants += fmt::format("        [{}],\n", fmt::join(planes.cuts[plane++], ", "));
+    input.constants += "    ]),\n";
+  }
+  input.constants += "]\n";
+  return input;
+}
+
+// Writes only the entries of `x` that are used.
+class TableReader {
+ public:
+  TableReader(const Schema& schema, const std::set<std::string>& keys, bool needs_all)
+      : schema_(schema),
+        encoding_(schema.encoding),
+        language_(schema),
+        keys_(keys),
+        needs_all_(needs_all) {}
+
+  ListingInput write() && {
+    input_.reader = "def read(row):\n    x = {}\n";
+    for (const Input& input : encoding_.inputs) add(input);
+    if (!needs_all_) {
+      input_.reader += "    return x\n";
+      return std::move(input_);
+    }
+    input_.reader += "    encoded = [\n";
+    for (size_t i = 0; i < encoding_.inputs.size(); ++i)
+      input_.reader +=
+          fmt::format("        {},\n", language_.formula_of(language_.byte_of(i)).text);
+    input_.reader +=
+        fmt::format("    ]\n    return Cells(bytes(encoded), {}, x)\n", tuple_text(schema_.shape));
+    return std::move(input_);
+  }
+
+ private:
+  bool is_used(const std::string& key) const { return needs_all_ || keys_.contains(literal(key)); }
+
+  void set(const std::string& key, const std::string& value) {
+    if (written_.insert(key).second)
+      input_.reader += fmt::format("    x[{}] = {}\n", literal(key), value);
+  }
+
+  void add(const Input& input) {
+    const std::string cell =
+        fmt::format("row[{}]", encoding_.names.empty() ? fmt::to_string(input.column)
+                                                       : literal(encoding_.name(input.column)));
+    const std::string name = quantity_name(encoding_, input), byte_name = encoding_.name(input);
+    if (input.kind == Input::kMissing) {
+      if (is_used(byte_name)) set(byte_name, fmt::format("is_missing({})", cell));
+      return;
+    }
+    const bool is_level = input.kind == Input::kLevel;
+    const bool has_byte = is_level ? encoding_.scales[input.scale].cuts.size() > 1 &&
+                                         is_used(language_.rank_key(input))
+                                   : input.categories.size() > 1 && is_used(byte_name);
+    if (has_byte || is_used(name))
+      set(name, is_level ? value_text(input, cell) : fmt::format("text({})", cell));
+    if (!has_byte) return;
+    if (is_level)
+      return set(language_.rank_key(input),
+                 fmt::format("rank(x[{}], {})", literal(name), cuts_name(input)));
+    std::vector<std::string> codes;
+    for (const std::string& category : input.categories)
+      codes.push_back(fmt::format("{}: {}", literal(category),
+                                  category_code(codes.size(), input.categories.size())));
+    set(byte_name, fmt::format("{{{}}}.get(x[{}], 0)", fmt::join(codes, ", "), literal(name)));
+  }
+
+  // A column's first level input has its median, which its tails share.
+  std::string value_text(const Input& given, const std::string& cell) const {
+    const Input& input = *std::ranges::find_if(encoding_.inputs, [&](const Input& other) {
+      return other.column == given.column && other.kind == Input::kLevel &&
+             other.period == given.period;
+    });
+    const Scale& scale = encoding_.scales[input.scale];
+    const std::string median = value_in_python(
+        encoding_, input, value_in_bin(encoding_, input, bin_of_level(scale, input.fallback)));
+    if (input.period > 0)
+      return fmt::format("cycle({}, {}, {}, {})", cell, input.period, cycle_units(input), median);
+    return fmt::format("{}({}, {})",
+                       is_date(encoding_, input) ? "date"
+                       : scale.needs_doubles     ? "precise"
+                                                 : "number",
+                       cell, median);
+  }
+
+  std::string cuts_name(const Input& input) {
+    std::string name = fmt::format("CUTS_{}", input.scale);
+    if (!scales_written_.insert(input.scale).second) return name;
+    std::vector<std::string> cuts(encoding_.scales[input.scale].cuts.size());
+    for (size_t i = 0; i < cuts.size(); ++i)
+      cuts[i] = value_in_python(encoding_, input, threshold_of(encoding_, input, i));
+    input_.constants += fmt::format("{} = [{}]\n", name, fmt::join(cuts, ", "));
+    return name;
+  }
+
+  const Schema& schema_;
+  const Encoding& encoding_;
+  const TableLanguage language_;
+  const std::set<std::string>& keys_;
+  const bool needs_all_;
+  std::set<std::string> written_;
+  std::set<size_t> scales_written_;
+  ListingInput input_;
+};
+
+// A frame shows a missing cell in two more ways.
+std::string missing_constant(const Encoding& encoding) {
+  std::vector<std::string> words = {literal("nat"), literal("<na>")};
+  for (const std::string_view word : kMissingWords) words.push_back(literal(word));
+  for (const std::string& word : encoding.missing_words)
+    words.push_back(literal(ascii_lower(word)));
+  return fmt::format("MISSING = {{{}}}\n", fmt::join(words, ", "));
+}
+
+}  // namespace
+
+std::vector<std::string> plane_names(const Features& features) {
+  std::vector<std::string> names;
+  const std::optional<Planes>& planes = features.schema.encoding.planes;
+  for (size_t plane = 0; planes && plane < planes->count(); ++plane) {
+    const int order = planes->order(plane);
+    std::string& name = names.emplace_back(features.channels[plane / planes->per_channel()]);
+    if (order > 0)
+      name +=
+          fmt::format(", {} over {}", order == 1 ? "slope" : "curve", order * planes->scale(plane));
+  }
+  return names;
+}
+
+ListingInput listing_input(const Features& features, const std::set<std::string>& keys,
+                           bool has_indices) {
+  const Schema& schema = features.schema;
+  const Encoding& encoding = schema.encoding;
+  const bool is_table = features.kind == Features::Kind::kColumns;
+  if (encoding.empty()) {
+    return {
+        is_table ? "# x[i] is byte i of the row.\n" : geometry_comment(features),
+        fmt::format("def read(row):\n    return Cells(bytes(row), {})\n", tuple_text(schema.shape)),
+        ""};
+  }
+  ListingInput input = encoding.planes ? planes_input(features, *encoding.planes)
+                                       : TableReader(schema, keys, has_indices).write();
+  input.constants.insert(0, missing_constant(encoding));
+  if (encoding.planes) return input;
+  input.comment =
+      is_table
+          ? "# x is the row, in its own units. A missing number counts as its column's median.\n"
+          : geometry_comment(features);
+  if (input.reader.find(" = rank(") != std::string::npos) {
+    input.comment +=
+        fmt::format("# {} the value's place among the training rows, from 0 to 255.\n",
+                    has_indices ? "A rank, and a byte with an index, is" : "A rank is");
+  }
+  return input;
+}
+
+}  // namespace ratoon::explain
