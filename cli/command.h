@@ -51,6 +51,7 @@ using Commands = std::vector<std::unique_ptr<Command>>;
 void add_train_command(Commands& commands);
 void add_synth_command(Commands& commands);
 void add_model_commands(Commands& commands);
+void add_explain_command(Commands& commands);
 void add_export_command(Commands& commands);
 void add_study_commands(Commands& commands);
 void add_bytecode_commands(Commands& commands);

@@ -63,6 +63,7 @@ ExitStatus run(int argc, char** argv, Team& team) {
   add_train_command(commands);
   add_synth_command(commands);
   add_model_commands(commands);
+  add_explain_command(commands);
   add_export_command(commands);
   add_study_commands(commands);
   add_bytecode_commands(commands);
