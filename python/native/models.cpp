@@ -3,13 +3,16 @@
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.h"
+#include "explanations.h"
+#include "ratoon/base/memory.h"
 #include "ratoon/base/text.h"
+#include "ratoon/data/extrapolation.h"
 #include "ratoon/data/read/array.h"
 #include "ratoon/data/table/column_kinds.h"
+#include "ratoon/explain/listing.h"
 #include "ratoon/export/export.h"
-#include "ratoon/language/decompiler.h"
+#include "ratoon/run/model_summary.h"
 #include "ratoon/run/recipe.h"
-#include "ratoon/run/train.h"
 
 namespace ratoon {
 namespace {
@@ -96,8 +99,11 @@ void set_target(Dataset& data, const GivenColumn& given) {
 }
 
 nb::tuple fit(const Dataset& data, const Keywords& keywords, const std::optional<Path>& recipe,
-              Threads threads, std::shared_ptr<Model> start, nb::object callback) {
+              Threads threads, std::shared_ptr<Model> start, nb::object callback,
+              const std::optional<Given<double>>& weights) {
   TrainOptions options;
+  if (weights) options.row_weights.assign(weights->data(), weights->data() + weights->size());
+  if (weights && weights->size() != data.size()) throw InputError("each row needs one weight");
   OptionTable table;
   options.declare(table);
   if (recipe) apply_recipe(*recipe, table);
@@ -110,6 +116,7 @@ nb::tuple fit(const Dataset& data, const Keywords& keywords, const std::optional
     Workers workers(threads);
     task = make_task(data, nullptr, options, workers, std::move(start));
     Trained trained = train(*task, options, workers, spectator.hooks());
+    add_summary(trained, *task, workers);
     model = std::make_shared<Model>(std::move(trained.model));
     std::ranges::move(trained.notes, std::back_inserter(task->notes));
   }
@@ -120,8 +127,22 @@ nb::tuple fit(const Dataset& data, const Keywords& keywords, const std::optional
 Answers answers_to(const Model& model, Dataset& data, Scores scores, Threads threads) {
   const nb::gil_scoped_release without_gil;
   Workers workers(threads);
-  return model.answer(new_inputs_of(model.schema, data, workers, data.notes).inputs, scores,
-                      workers);
+  const Examples inputs = new_inputs_of(model.schema, data, workers, data.notes);
+  // A few rows of any new sample are just outside, and a warning in every fold would be noise.
+  const std::optional<Extrapolation> outside = find_extrapolation(model.schema, data);
+  if (outside && outside->is_marked) data.notes.push_back(outside->note);
+  return model.answer(inputs.inputs, scores, workers);
+}
+
+// The shape of an example as it was given, and the names of its columns if it had any.
+nb::tuple inputs_given(const Schema& schema) {
+  const Encoding& encoding = schema.encoding;
+  std::vector<std::string> names = encoding.names;
+  if (!names.empty() && encoding.target_column)
+    names.erase(names.begin() + *encoding.target_column);
+  const size_t columns = encoding.kinds.size() - encoding.target_column.has_value();
+  const bool has_shape = encoding.empty() || element_count(schema.shape) == columns;
+  return nb::make_tuple(has_shape ? schema.shape : Shape{columns}, names);
 }
 
 void export_to(const Model& model, const Path& path, const Keywords& keywords) {
@@ -159,11 +180,8 @@ void bind_models(nb::module_& module) {
       .def_ro("settings", &Model::settings)
       .def_prop_ro("bytecode",
                    [](const Model& m) { return to_python(bytecode_of(m, "the model")); })
-      .def("decompile",
-           [](const Model& m) {
-             return decompile(bytecode_of(m, "the model"),
-                              {m.schema.byte_shape(), m.schema.input_names(), m.schema.classes});
-           })
+      .def_prop_ro("inputs", [](const Model& m) { return inputs_given(m.schema); })
+      .def("decompile", [](const Model& m) { return decompile(m); })
       .def("to_bytes", [](const Model& m) { return to_python(serialize(m)); })
       .def("export", &export_to)
       .def("picks",
@@ -185,7 +203,11 @@ void bind_models(nb::module_& module) {
           "A regression's values, or a classifier's probabilities.");
 
   module.def("fit", &fit, nb::arg("data"), nb::arg("options"), nb::arg("recipe").none(),
-             nb::arg("threads").none(), nb::arg("start").none(), nb::arg("callback").none());
+             nb::arg("threads").none(), nb::arg("start").none(), nb::arg("callback").none(),
+             nb::arg("weights").none());
+  module.def("require_memory",
+             [](double bytes, const std::string& what) { require_memory(bytes, what); });
+  bind_explanations(module);
   module.def("parse_saved", [](const nb::bytes& bytes, const std::string& name) {
     return std::visit([](auto&& kind) { return nb::cast(std::forward<decltype(kind)>(kind)); },
                       parse_saved(view_of(bytes), name));

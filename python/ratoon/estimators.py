@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -18,6 +19,8 @@ from ratoon._frames import Column, columns_of, has_names, is_frame
 from ratoon._labels import label_type, typed_labels
 from ratoon._options import as_options, thread_count
 from ratoon._signals import padded_signals
+from ratoon._sparse import batches, dense
+from ratoon.explanation import Explanation
 
 Callback = Callable[[dict[str, float]], bool | None]
 PathLike = str | os.PathLike[str]
@@ -30,6 +33,23 @@ def _model_from(content: bytes) -> Any:
 
 
 copyreg.pickle(_core.Model, lambda model: (_model_from, (model.to_bytes(),)))
+
+
+def _target_values(X: Any, y: Any) -> NDArray[Any]:
+    if hasattr(y, "to_numpy"):
+        y = y.to_numpy()  # scikit-learn would turn nullable integers and truths into floats.
+    values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
+    check_consistent_length(X, values)
+    return values
+
+
+def _weights(given: ArrayLike, rows: int) -> NDArray[np.float64]:
+    weights = np.array(given, dtype=float)
+    if weights.shape not in [(), (rows,)]:
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {rows} rows")
+    if not (np.isfinite(weights.sum()) and weights.min() >= 0):
+        raise ValueError("sample_weight must hold finite numbers that are not negative")
+    return np.full(rows, weights)
 
 
 class _Evolved(BaseEstimator):
@@ -47,9 +67,11 @@ class _Evolved(BaseEstimator):
     ----------
     history_ : a dictionary of arrays, with an entry for each generation.
     notes_ : what was made of the data, as lines of text.
+    feature_importances_ : each input's share of the loss from shuffling it in the held-out rows.
     """
 
     _kind: ClassVar[str]
+    _is_from_file = False  # The library then checks X, as it does for the command line.
     random_state: Any
     n_jobs: int | None
     warm_start: bool
@@ -63,16 +85,20 @@ class _Evolved(BaseEstimator):
     def _dataset(self, X: Any, reset: bool) -> Any:
         reading = as_options({name: (self.options or {}).get(name) for name in READING_OPTIONS})
         if is_frame(X):
-            if reset or not has_names(X):
+            if reset or not (has_names(X) or self._is_from_file):
                 validate_data(self, X, reset=reset, skip_check_array=True)
             model = None if reset else self._model
             return _core.Dataset.of_frame(columns_of(X), has_names(X), reading, model)
         X = padded_signals(X)
         checks: dict[str, Any] = {"order": "C", "allow_nd": True, "ensure_all_finite": False}
-        if not reset and getattr(X, "ndim", 0) == 3 and self._model.takes_signals:
-            X = check_array(X, **checks)  # Their length may differ from the training data's.
+        checks["accept_sparse"] = "csr"
+        # A signal's length may differ from the training data's.
+        has_signals = not reset and getattr(X, "ndim", 0) == 3 and self._model.takes_signals
+        if has_signals or (self._is_from_file and not reset):
+            X = check_array(X, **checks)
         else:
             X = validate_data(self, X, reset=reset, **checks)
+        X = dense(X) if issparse(X) else X
         return _core.Dataset.of_array(X.astype(X.dtype.newbyteorder("="), copy=False), reading)
 
     def _options(self) -> dict[str, Any]:
@@ -88,12 +114,23 @@ class _Evolved(BaseEstimator):
     def _target(self, name: str, y: NDArray[Any], is_warm: bool) -> Column:
         raise NotImplementedError
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
-        """X is a frame, or an array with an example in each row; pictures may keep their shape.
+    def _class_order(self) -> list[int] | None:
+        return None
 
-        Signals may have channels before or after time, or be a list of arrays of unequal length.
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """X is a frame, a sparse matrix, or an array with an example in each row.
 
-        Rows with equal `groups`, such as one person's, are held out for validation together.
+        Pictures may keep their shape. Signals may have channels before or after time, or be a list
+        of arrays of unequal length.
+
+        A row counts as `sample_weight` copies of itself. Rows with equal `groups`, such as one
+        person's, are held out for validation together.
 
         After Ctrl-C or an exception in the callback, the best model so far is kept.
         """
@@ -102,12 +139,10 @@ class _Evolved(BaseEstimator):
         start = getattr(self, "_model", None) if self.warm_start else None
         data = self._dataset(X, reset=start is None)
         name = getattr(y, "name", None)
-        if hasattr(y, "to_numpy"):
-            y = y.to_numpy()  # scikit-learn would turn nullable integers and truths into floats.
-        values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
-        check_consistent_length(X, values)
+        values = _target_values(X, y)
         if len(values) == 1:
             raise ValueError("1 sample is too few to learn from")
+        weights = None if sample_weight is None else _weights(sample_weight, len(values))
         data.set_target(self._target(name if isinstance(name, str) else "", values, bool(start)))
         if groups is not None:
             names, codes = np.unique(column_or_1d(groups).astype(str), return_inverse=True)
@@ -115,9 +150,11 @@ class _Evolved(BaseEstimator):
             data.set_groups(("", "categories", codes, names.tolist()))
         options = self._options()
         recipe = options.pop("recipe", None)
+        threads = thread_count(self.n_jobs)
         self._model, self.history_, self.notes_, error = _core.fit(
-            data, as_options(options), recipe, thread_count(self.n_jobs), start, self.callback
+            data, as_options(options), recipe, threads, start, self.callback, weights
         )
+        self._is_from_file &= start is not None
         if start is None and isinstance(self, _Classifier):
             self._model.label_type = label_type(self.classes_)
         if error is not None:
@@ -126,11 +163,40 @@ class _Evolved(BaseEstimator):
 
     def _ask(self, question: str, X: ArrayLike) -> Any:
         check_is_fitted(self)
-        data = self._dataset(X, reset=False)
-        answers = getattr(self._model, question)(data, thread_count(self.n_jobs))
-        for note in data.notes:
-            warnings.warn(f"X: {note}", stacklevel=3)
-        return answers
+        answers = []
+        for batch in batches(X) if issparse(X) else [X]:
+            data = self._dataset(batch, reset=False)
+            answers.append(getattr(self._model, question)(data, thread_count(self.n_jobs)))
+            for note in data.notes:
+                warnings.warn(f"X: {note}", stacklevel=3)
+        return answers[0] if len(answers) == 1 else np.concatenate(answers)
+
+    def explain(
+        self, X: ArrayLike | None = None, y: ArrayLike | None = None, *, rules: int = 10
+    ) -> Explanation:
+        """Which inputs matter, their effects, and the strongest rules.
+
+        Without X, these are from the rows that `fit` held out. With X they are from its rows, each
+        of which also gets its contributions. Without y, the model's own answers stand in for it.
+        """
+        check_is_fitted(self)
+        if X is None and y is not None:
+            raise ValueError("y needs its X")
+        if rules < 0:
+            raise ValueError("rules must not be negative")
+        data = None if X is None else self._dataset(X, reset=False)
+        if data is not None and y is not None:
+            data.set_target(self._target("", _target_values(X, y), is_warm=True))
+        native = _core.explain(self._model, data, rules, thread_count(self.n_jobs))
+        for note in data.notes if data is not None else []:
+            warnings.warn(f"X: {note}", stacklevel=2)
+        return Explanation._of(native, self._class_order())
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        native = _core.explain(self._model, None, 0, thread_count(self.n_jobs))
+        return native.input_importances().reshape(self._model.inputs[0])
 
     def save(self, path: PathLike) -> None:
         """Writes a model file, which `ratoon.load` and the command line open."""
@@ -147,7 +213,7 @@ class _Evolved(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = tags.input_tags.sparse = True
         return tags
 
 
@@ -165,6 +231,9 @@ class _Classifier(ClassifierMixin, _Evolved):
     def _places(self) -> NDArray[np.intp]:
         """Where each of the model's classes stands in `classes_`."""
         return np.array([self._labels.index(label) for label in self._model.classes])
+
+    def _class_order(self) -> list[int]:
+        return np.argsort(self._places()).tolist()
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         picks = self._ask("picks", X)
@@ -199,6 +268,7 @@ class _Program(_Evolved):
         *,
         time: float | None = None,
         generations: int | None = None,
+        max_rules: int | None = None,
         max_bytes: int | None = None,
         max_steps: int | None = None,
         size_price: float | None = None,
@@ -216,7 +286,7 @@ class _Program(_Evolved):
         return self._model.bytecode
 
     def decompile(self) -> str:
-        """The program as pseudo-code, over column names or pixel coordinates."""
+        """The program as Python, in the data's own units, which defines `predict(row)`."""
         check_is_fitted(self)
         return self._model.decompile()
 
@@ -245,7 +315,8 @@ class _Network(_Evolved):
 
 _PROGRAM_DOC = f"""by blind mutation and selection.
 
-    `max_bytes`, `max_steps` and `size_price` keep it small and quick.
+    `max_bytes`, `max_steps` and `size_price` keep it small and quick, and `max_rules` makes a
+    table's a scorecard.
 
     {_Evolved.__doc__}"""
 _NETWORK_DOC = f"""by an evolution strategy or a GA.
@@ -280,7 +351,11 @@ def estimator_of(model: Any) -> _Evolved:
         estimator = NetworkClassifier() if model.classes else NetworkRegressor()
         hidden = [int(size) for size in model.settings["hidden"].split(",") if size != "none"]
         estimator.set_params(hidden=hidden, activation=model.settings["activation"])
-    estimator._model = model
+    estimator._model, estimator._is_from_file = model, True
+    shape, names = model.inputs
+    estimator.n_features_in_ = shape[0]
+    if names:
+        estimator.feature_names_in_ = np.array(names, dtype=object)
     if isinstance(estimator, _Classifier):
         classes = typed_labels(model.classes, model.label_type)
         order = np.argsort(classes) if model.label_type else np.arange(len(classes))

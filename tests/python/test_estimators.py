@@ -60,7 +60,7 @@ def test_a_frame_gives_the_model_that_its_csv_file_gives(tmp_path):
     expected = [row[0] for row in predict(tmp_path / "theirs", table)[1:]]
     for same in [model, ratoon.load(tmp_path / "theirs"), pickle.loads(pickle.dumps(model))]:
         assert list(same.predict(pd.read_csv(table).iloc[:, ::-1])) == expected
-    assert 'x["Colour = red"]' in model.decompile() and "'ID': left out" in "".join(model.notes_)
+    assert 'x["Colour"] == "red"' in model.decompile() and "'ID': left out" in "".join(model.notes_)
     with pytest.raises(ValueError, match="needs: 'Price'"):
         model.predict(frame.drop(columns="Price"))
 

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "bindings.h"
+
+namespace ratoon {
+
+void bind_explanations(nb::module_& module);
+
+}  // namespace ratoon
