@@ -72,17 +72,20 @@ Examples repeated(const Examples& examples, std::span<const double> row_weights)
     are_whole = are_whole && weight == std::floor(weight);
   }
   if (total == 0) throw InputError("every example has the weight zero");
-  const double unit = are_whole && total <= kMostGrowth * count + kFreeCopies
-                          ? 1
-                          : std::max(lightest, total / (kMostGrowth * count));
-  // Rounding carries over to the next example of the class, and a class's first one always stays.
+  const double most = kMostGrowth * count + kFreeCopies;
+  const double unit = are_whole && total <= most ? 1 : std::max(lightest, total / most);
+  // Rounding carries over to the example of the class with the next weight, so that no pattern in
+  // the rows' order can favour some. A class's lightest example always stays.
+  std::vector<uint32_t> order(examples.size()), places;
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](uint32_t i) { return row_weights[examples.rows[i]]; });
   std::array<double, kMaxClasses> owed;
   owed.fill(1 - 1e-6);
-  std::vector<uint32_t> places;
-  for (size_t i = 0; i < examples.size(); ++i) {
+  for (const uint32_t i : order) {
     double& due = owed[examples.labels[i]];
     for (due += row_weights[examples.rows[i]] / unit; due >= 1; due -= 1) places.push_back(i);
   }
+  std::ranges::sort(places);
   return examples.at(places);
 }
 
