@@ -40,7 +40,7 @@ def test_a_small_model_is_a_scorecard_in_real_units(tmp_path):
     model = trained(tmp_path, table, "--max-rules", 4, "--generations", 30, "--drop", "Price")
     new = write_table(tmp_path / "new.csv", make_rows(300, 2))
     rules = check_listing(model, new, rows_of(new)).split("CLASSES")[0]
-    assert re.search(r'x\["Colour"\] [=!]= "red"', rules) and '"Wild one": ' in rules
+    assert re.search(r'x\["Colour"\] [=!]= "red"', rules) and '"tame": ' in rules
     thresholds = [float(cut) for cut in re.findall(r'x\["Body mass"\] (?:>|<=) ([\d.]+)', rules)]
     assert min(abs(cut - 10) for cut in thresholds) < 0.5
     assert "255" not in re.sub(r"add\(.*", "", rules)
@@ -63,7 +63,7 @@ def awkward_table(count, seed):
         }
     )
     ranks = frame.rank(pct=True).to_numpy() + frame["at"].dt.hour.to_numpy()[:, None] / 40
-    frame["y\nz"] = np.sin(5 * ranks).sum(axis=1) + (frame["on"].dt.weekday > 4)
+    frame["y\nz"] = np.sin(5 * ranks).sum(axis=1) + (frame["on"].dt.day_of_week > 4)
     return frame.mask((random.random(frame.shape) < 0.04) & (frame.columns != "y\nz"))
 
 

@@ -122,10 +122,10 @@ def test_a_file_and_the_command_give_the_same_explanation(fitted, tmp_path):
 
     NEW.to_csv(tmp_path / "new.csv", index=False)
     call = ["explain", tmp_path / "m", tmp_path / "new.csv", "--rows", "all", "--json"]
-    rows = json.loads(command(*call).stdout)["explained"]
-    points = np.array([row["contributions"] for row in rows])
-    ours = model.explain(NEW).contributions
-    assert (points[..., ::-1] if ours.ndim == 3 else points[..., 0]) == pytest.approx(ours)
+    found = json.loads(command(*call).stdout)
+    points = np.array([row["contributions"] for row in found["explained"]])
+    order = np.argsort(found["classes"]) if found["classes"] else 0
+    assert np.array_equal(points[..., order], model.explain(NEW).contributions)
 
 
 @pytest.mark.parametrize("kind", [ratoon.ProgramClassifier, ratoon.NetworkClassifier])

@@ -24,10 +24,12 @@ bool ignores_tallies(const Model& model) {
 
 }  // namespace
 
-Bytes Subject::find_typical_row(const Schema& schema) {
+Bytes Subject::find_typical_row(const Model& model) {
   constexpr uint8_t kMedianRank = 128;
-  const Encoding& encoding = schema.encoding;
-  Bytes row(schema.width(), encoding.planes ? kMedianRank : 0);
+  const Encoding& encoding = model.schema.encoding;
+  const auto* network = std::get_if<NetworkModel>(&model.evolved);
+  if (network != nullptr && encoding.empty()) return network->coding.zeros;
+  Bytes row(model.schema.width(), encoding.planes ? kMedianRank : 0);
   for (size_t i = 0; i < encoding.inputs.size() && !encoding.planes; ++i) {
     const Input& input = encoding.inputs[i];
     const bool opens_column = i == 0 || encoding.inputs[i - 1].column != input.column;

@@ -14,11 +14,11 @@ struct Subject {
   const Features features{model};
   const std::vector<InputGroup> groups = input_groups(features);
   const std::optional<Terms> terms = Terms::of(model);
-  // Medians and the commonest categories, or for bytes 0.
-  const Bytes typical_row = find_typical_row(model.schema);
+  // Medians and the commonest categories, or for a program on bytes 0.
+  const Bytes typical_row = find_typical_row(model);
 
   size_t outputs() const { return model.schema.outputs(); }
-  static Bytes find_typical_row(const Schema& schema);
+  static Bytes find_typical_row(const Model& model);
 };
 
 // A row of points for each row. A program that never looks at its tallies gets them for its answer.
