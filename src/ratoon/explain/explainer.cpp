@@ -153,7 +153,12 @@ struct Explainer::Inside {
   }
 };
 
-Explainer::Explainer(const Model& model) : inside_(new Inside{{model}}) {}
+Explainer::Explainer(const Model& model) {
+  if (model.schema.is_one_class())
+    throw InputError("a one-class model is only a detector, and has no votes to explain");
+  inside_.reset(new Inside{{model}});
+}
+
 Explainer::~Explainer() = default;
 
 const Features& Explainer::features() const { return inside_->subject.features; }

@@ -25,7 +25,7 @@ inline constexpr size_t kUsualRules = 10;
 
 class Explainer {
  public:
-  // The model must outlive it. Throws InputError if its summary is damaged.
+  // The model must outlive it. Throws InputError if it has one class, or its summary is damaged.
   explicit Explainer(const Model& model);
   ~Explainer();
 

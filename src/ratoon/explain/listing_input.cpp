@@ -106,7 +106,7 @@ class TableReader {
     const std::string cell =
         fmt::format("row[{}]", encoding_.names.empty() ? fmt::to_string(input.column)
                                                        : literal(encoding_.name(input.column)));
-    const std::string name = quantity_name(encoding_, input), byte_name = encoding_.name(input);
+    const std::string name = quantity_key(encoding_, input), byte_name = encoding_.name(input);
     if (input.kind == Input::kMissing) {
       if (is_used(byte_name)) set(byte_name, fmt::format("is_missing({})", cell));
       return;
@@ -132,7 +132,7 @@ class TableReader {
   std::string value_text(const Input& given, const std::string& cell) const {
     const Input& input = *std::ranges::find_if(encoding_.inputs, [&](const Input& other) {
       return other.column == given.column && other.kind == Input::kLevel &&
-             other.period == given.period;
+             other.period == given.period && other.is_linear == given.is_linear;
     });
     const Scale& scale = encoding_.scales[input.scale];
     const std::string median = value_in_python(

@@ -87,7 +87,8 @@ class EffectPlanner {
     if (encoding_.inputs[bytes[0]].kind == Input::kCategory) return add_categories(bytes);
     for (const uint32_t byte : bytes) {
       const Input& input = encoding_.inputs[byte];
-      if (input.kind == Input::kLevel && input.tail == 0) add_numbers(input, byte, bytes);
+      if (input.kind == Input::kLevel && input.tail == 0 && !input.is_linear)
+        add_numbers(input, byte, bytes);
     }
   }
 
@@ -136,7 +137,7 @@ class EffectPlanner {
       for (const uint32_t other : bytes) {
         const Input& sibling = encoding_.inputs[other];
         if (sibling.kind == Input::kMissing) trial.settings.emplace_back(other, 0);
-        if (sibling.tail != 0 && input.period == 0)
+        if ((sibling.tail != 0 || sibling.is_linear) && input.period == 0)
           trial.settings.emplace_back(other, encoding_.scales[sibling.scale].level(value));
       }
     }

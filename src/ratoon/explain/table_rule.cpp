@@ -89,7 +89,7 @@ Clause TableLanguage::both(const Clause& first, const Clause& second) const {
 }
 
 std::string TableLanguage::rank_key(const Input& input) const {
-  return "rank of " + (input.tail != 0 ? encoding_.name(input) : quantity_name(encoding_, input));
+  return "rank of " + (input.tail != 0 ? encoding_.name(input) : quantity_key(encoding_, input));
 }
 
 TableRule TableLanguage::byte_of(int64_t input) const {
@@ -161,7 +161,7 @@ std::string TableLanguage::test_text(Clause::Test test, bool holds, bool in_word
                        sign, test.index);
   }
   const Input& input = encoding_.inputs[test.input];
-  const std::string name = quantity_name(encoding_, input);
+  const std::string name = (in_words ? quantity_name : quantity_key)(encoding_, input);
   if (input.kind != Input::kLevel) {
     const std::string category = input.kind == Input::kCategory ? input.categories[test.index] : "";
     if (in_words)

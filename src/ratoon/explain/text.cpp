@@ -154,6 +154,8 @@ std::string summary_text(const Model& model, const Summary& summary) {
   }
   for (const Effect& effect : summary.effects) write_effect(model.schema, effect, text);
   write_rules(model.schema, summary, text);
+  if (model.detector)
+    text += "\nAll this leaves out its detector, which may reject a row whatever its points.\n";
   return text;
 }
 

@@ -12,6 +12,10 @@ size_t bin_of_level(const Scale& scale, uint8_t level);
 
 // Such as "age" or "born, day of week": the number that a level input is made from.
 std::string quantity_name(const Encoding& encoding, const Input& input);
+// The same in `x`. An input on a linear scale has its own, since it has its own median.
+inline std::string quantity_key(const Encoding& encoding, const Input& input) {
+  return input.is_linear ? encoding.name(input) : quantity_name(encoding, input);
+}
 // How many of a cycle's own units it has: hours for a day, and otherwise days.
 double cycle_units(const Input& input);
 
