@@ -2,6 +2,7 @@
 
 #include "ratoon/model/evaluation.h"
 #include "ratoon/model/novelty/rejections.h"
+#include "ratoon/run/model_summary.h"
 #include "ratoon/run/resume.h"
 #include "ratoon/run/run_folder.h"
 
@@ -88,7 +89,8 @@ JobResult run_training(const Job& job, TrainingData data, const TrainOptions& op
   const Task& task = data.task;
   Frame frame(job, data.identity, context_of(task), std::move(data.resumed), workers);
   if (frame.folder) frame.folder->score_members_on(data.member_test, task.schema.classes.size());
-  const Trained trained = train(task, options, workers, frame.hooks);
+  Trained trained = train(task, options, workers, frame.hooks);
+  add_summary(trained, task, workers);
   JobResult result = frame.save(serialize(trained.model), trained.progress, trained.ending);
   result.notes = trained.notes;
   if (trained.ending == Ending::kInterrupted) return frame.close(std::move(result));
