@@ -32,7 +32,13 @@ std::vector<double> plain_mel_levels(std::span<const int16_t> frame, double rate
     }
   }
   for (double& level : levels) level = 16 * std::log2(level);
-  return levels;
+  std::vector<double> blurred = levels;
+  for (size_t band = 0; band < levels.size(); ++band) {
+    blurred[band] =
+        (levels[band - (band > 0)] + 2 * levels[band] + levels[band + (band + 1 < levels.size())]) /
+        4;
+  }
+  return blurred;
 }
 
 TEST(LogMel, AgreesWithDoublesFromFaintToFullScale) {

@@ -15,19 +15,6 @@ constexpr double kShortestFrame = 0.025;  // In seconds.
 // Below this is hum, and above that share of the rate a resampler's filter.
 constexpr double kLowestHertz = 60, kHighestShare = 0.475;
 
-// The middle of the loud frames, each weighed by how loud it is.
-ptrdiff_t loud_centre(std::span<const float> levels) {
-  const float quiet = std::ranges::max(levels) - static_cast<float>(MEL_LOUD);
-  double moment = 0, total = 0;
-  for (size_t t = 0; t < levels.size() / MEL_BANDS; ++t) {
-    const double weight =
-        std::max(0.0F, std::ranges::max(levels.subspan(t * MEL_BANDS, MEL_BANDS)) - quiet);
-    moment += weight * static_cast<double>(t);
-    total += weight;
-  }
-  return std::lround(moment / total);
-}
-
 }  // namespace
 
 LogMel::LogMel(double rate)
@@ -70,14 +57,13 @@ std::vector<float> LogMel::levels(std::span<const int16_t> samples) const {
 }
 
 void LogMel::write_window(std::span<const float> levels, size_t frames, uint8_t* bytes) {
+  const std::vector<int16_t> clip(levels.begin(), levels.end());
   const auto given = static_cast<ptrdiff_t>(levels.size() / kBands),
              wanted = static_cast<ptrdiff_t>(frames);
-  ptrdiff_t first = given == wanted ? 0 : loud_centre(levels) - wanted / 2;
-  first = std::clamp(first, std::min<ptrdiff_t>(0, given - wanted),
-                     std::max<ptrdiff_t>(0, given - wanted));
+  const ptrdiff_t first = given == wanted ? 0 : mel_clip_start(clip.data(), given, wanted);
   std::vector<int16_t> window(frames * kBands);
   for (ptrdiff_t t = std::max<ptrdiff_t>(0, -first); t < std::min(wanted, given - first); ++t)
-    std::copy_n(&levels[(first + t) * kBands], kBands, &window[t * kBands]);
+    std::copy_n(&clip[(first + t) * kBands], kBands, &window[t * kBands]);
   mel_window(window.data(), static_cast<int32_t>(frames), bytes);
 }
 

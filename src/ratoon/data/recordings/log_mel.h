@@ -29,6 +29,11 @@ class LogMel {
   // or cut, so that the loud part is in the middle.
   static void write_window(std::span<const float> levels, size_t frames, uint8_t* bytes);
 
+  // What mel_frame takes.
+  int bits() const { return bits_; }
+  std::span<const int16_t> cosines() const { return cosines_; }
+  std::span<const int32_t> edges() const { return edges_; }
+
  private:
   size_t step_;
   int bits_;  // Of half a frame's length.

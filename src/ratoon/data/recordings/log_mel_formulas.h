@@ -4,7 +4,8 @@
 enum {
   MEL_BANDS = 32,
   MEL_RANGE = 320, /* Levels are kept down to 60 dB below a window's loudest. */
-  MEL_LOUD = 128   /* A frame within 24 dB of that is part of the sound, not of its background. */
+  MEL_LOUD = 128,  /* A frame within 24 dB of that is part of the sound, not of its background. */
+  MEL_MEAN_EIGHTHS = 5 /* Of a band's mean are taken off. All or none did worse on new speakers. */
 };
 
 static inline int32_t mel_log(uint64_t power) {
@@ -38,7 +39,9 @@ static inline void mel_frame(const int16_t* samples, int bits, const int16_t* co
                              const int32_t* edges, int32_t* re, int32_t* im, int16_t* levels) {
   const int32_t size = (int32_t)1 << bits;
   int32_t mean = 0;
-  uint64_t powers[MEL_BANDS + 2] = {0};
+  uint64_t powers[MEL_BANDS + 2];
+  /* Any other way to clear it becomes a library call. */
+  for (int band = 0; band < MEL_BANDS + 2; ++band) ((volatile uint64_t*)powers)[band] = 0;
   for (int32_t t = 0; t < 2 * size; ++t) mean += samples[t];
   mean /= 2 * size;
   /* Even samples are the real parts and odd ones the imaginary, which halves the work. */
@@ -59,30 +62,67 @@ static inline void mel_frame(const int16_t* samples, int bits, const int16_t* co
     powers[band] += power * (256 - rise);
     powers[band + 1] += power * rise;
   }
-  for (int band = 0; band < MEL_BANDS; ++band) levels[band] = (int16_t)mel_log(powers[band + 1]);
+  /* Each band is blurred with its neighbours, since finer detail tells the pitch of a voice. */
+  int32_t level = mel_log(powers[1]), below = level;
+  for (int band = 0; band < MEL_BANDS; ++band) {
+    const int32_t above = band + 1 < MEL_BANDS ? mel_log(powers[band + 2]) : level;
+    levels[band] = (int16_t)((below + 2 * level + above) / 4);
+    below = level;
+    level = above;
+  }
+}
+
+/* The highest of `count` levels. */
+static inline int32_t mel_highest(const int16_t* levels, int32_t count) {
+  int32_t highest = 0;
+  for (int32_t i = 0; i < count; ++i) highest = levels[i] > highest ? levels[i] : highest;
+  return highest;
+}
+
+/* Where a window of `wanted` frames starts in a clip of `given`, so that the loud part is in its
+   middle as far as the clip allows. Frames outside the clip are levels of 0. */
+static inline int32_t mel_clip_start(const int16_t* levels, int32_t given, int32_t wanted) {
+  const int32_t quiet = mel_highest(levels, given * MEL_BANDS) - MEL_LOUD, spare = given - wanted;
+  int32_t moment = 0, total = 0;
+  for (int32_t t = 0; t < given; ++t, levels += MEL_BANDS) {
+    const int32_t weight = mel_highest(levels, MEL_BANDS) - quiet;
+    moment += weight > 0 ? weight * t : 0;
+    total += weight > 0 ? weight : 0;
+  }
+  const int32_t first = (total > 0 ? (moment + total / 2) / total : 0) - wanted / 2;
+  const int32_t earliest = spare < 0 ? spare : 0, latest = spare > 0 ? spare : 0;
+  return first < earliest ? earliest : first > latest ? latest : first;
+}
+
+/* By how much a level is above the lowest that is kept. */
+static inline int32_t mel_above(int32_t level, int32_t lowest) {
+  return level > lowest ? level - lowest : 0;
 }
 
 /* Makes bytes of a window's levels, which lie frame after frame. They are relative to the loudest,
-   and less most of their band's mean over the loud frames, which tells more of the speaker and the
-   microphone than of the sound. The bytes lie band after band. */
+   blurred over three frames, and less a part of their band's mean over the loud frames, which tells
+   more of the speaker and the microphone than of the sound. The bytes lie band after band. */
 static inline void mel_window(const int16_t* levels, int32_t frames, uint8_t* bytes) {
-  int32_t loudest = MEL_RANGE, loud_frames = 0, sums[MEL_BANDS] = {0};
-  for (int32_t i = 0; i < frames * MEL_BANDS; ++i)
-    loudest = levels[i] > loudest ? levels[i] : loudest;
-  const int32_t lowest = loudest - MEL_RANGE;
+  const int32_t lowest = mel_above(mel_highest(levels, frames * MEL_BANDS), MEL_RANGE);
+  int32_t loud_frames = 0, sums[MEL_BANDS];
+  for (int band = 0; band < MEL_BANDS; ++band) ((volatile int32_t*)sums)[band] = 0;
   for (const int16_t* frame = levels; frame < levels + frames * MEL_BANDS; frame += MEL_BANDS) {
-    int is_loud = 0;
-    for (int band = 0; band < MEL_BANDS; ++band) is_loud |= frame[band] > loudest - MEL_LOUD;
-    loud_frames += is_loud;
-    for (int band = 0; band < MEL_BANDS && is_loud; ++band)
-      sums[band] += frame[band] > lowest ? frame[band] - lowest : 0;
+    if (mel_highest(frame, MEL_BANDS) <= lowest + MEL_RANGE - MEL_LOUD) continue;
+    ++loud_frames;
+    for (int band = 0; band < MEL_BANDS; ++band) sums[band] += mel_above(frame[band], lowest);
   }
   for (int band = 0; band < MEL_BANDS; ++band) {
     const int32_t mean = loud_frames > 0 ? sums[band] / loud_frames : 0;
+    const int32_t lift = MEL_MEAN_EIGHTHS * (MEL_RANGE / 2 - mean) / 8;
+    int32_t now = mel_above(levels[band], lowest), before = now;
     for (int32_t t = 0; t < frames; ++t) {
-      const int32_t level = levels[t * MEL_BANDS + band] - lowest;
-      const int32_t value = level > 0 ? (level + 3 * (MEL_RANGE / 2 - mean) / 4) * 2 / 3 : 0;
-      bytes[band * frames + t] = (uint8_t)(value < 0 ? 0 : value > 255 ? 255 : value);
+      const int32_t next =
+          t + 1 < frames ? mel_above(levels[(t + 1) * MEL_BANDS + band], lowest) : now;
+      const int32_t level = (before + 2 * now + next) / 4;
+      const int32_t value = level > 0 ? (level + lift) * 2 / 3 : 0;
+      *bytes++ = (uint8_t)(value < 0 ? 0 : value > 255 ? 255 : value);
+      before = now;
+      now = next;
     }
   }
 }
