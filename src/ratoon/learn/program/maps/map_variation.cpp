@@ -68,7 +68,7 @@ double MapVariation::alignment(size_t examples) const {
 }
 
 size_t map_cells(const PlaneStack& stack) {
-  return stack.is_picture() ? tune::kGridSide * tune::kGridSide : 1;
+  return static_cast<size_t>(stack.grid[0]) * stack.grid[1];
 }
 
 MapVariation::Term MapVariation::new_term(int reach, Random& random) const {
@@ -189,9 +189,9 @@ void MapVariation::lay_out(const Genes& genes, int free_height, int free_width, 
     map.loops[0] = {static_cast<int>(divide_rounding_up(span, stride)), stride};
     return;
   }
-  const int side = tune::kGridSide;
   for (const auto& [axis, free, unit] :
        {std::array{0, free_height, stack_.width}, {1, free_width, 1}}) {
+    const int side = stack_.grid[axis];
     const int step = std::max<int>(1, free / (side - 1 + tune::kCellOverlap));
     map.grid[axis] = {side, step * unit};
     map.loops[axis] = {free - (side - 1) * step, unit};

@@ -215,7 +215,9 @@ std::optional<PlaneStack> find_planes(const Task& task) {
     const bool is_drawing =
         !schema.windowing && picture->channels == 1 && has_blank_ground(examples);
     if (is_drawing && examples.width <= kWidestForLanes) return std::nullopt;
-    return picture_planes(examples, *picture);
+    PlaneStack stack = picture_planes(examples, *picture);
+    stack.grid = schema.windowing ? map_tuning::kSoundGrid : map_tuning::kPictureGrid;
+    return stack;
   }
   // With so few examples, most of each block would be copies. Maps read them as they are.
   if (examples.width > kWidestForLanes && examples.size() < kLanes)

@@ -19,6 +19,8 @@ struct PlaneStack {
   std::vector<int> scales;
   // The strands that make them. There are none if the input is the stack.
   Bytes strands;
+  // The cells into which a map pools, down and across.
+  std::array<int, 2> grid{1, 1};
 
   bool is_picture() const { return height > 1; }
   int area() const { return height * width; }

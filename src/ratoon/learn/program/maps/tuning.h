@@ -75,7 +75,10 @@ inline constexpr int kPassesPerScale = 4;
 inline constexpr int kMostSignalPasses = 2048;
 
 // A picture's maps have this many cells each way. Four are no better, and two lose four points.
-inline constexpr int kGridSide = 3;
+inline constexpr std::array kPictureGrid = {3, 3};
+// In a sound, a pattern's frequency tells more than its time. On left-out speakers this gained five
+// points.
+inline constexpr std::array kSoundGrid = {6, 2};
 // A cell is this many times as wide as their spacing, so that a pattern which moves a little
 // changes the readings a little.
 inline constexpr double kCellOverlap = 1.5;
