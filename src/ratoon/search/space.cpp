@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "ratoon/base/error.h"
 
@@ -94,12 +95,54 @@ void Space::adopt_steps(std::span<const double> steps) {
 double Space::lower(size_t variable) const { return is_free() ? -kInfinity : lower_[variable]; }
 double Space::upper(size_t variable) const { return is_free() ? kInfinity : upper_[variable]; }
 
+void Space::set_kind(size_t variable, Kind kind) {
+  kinds_.resize(dimensions_);
+  kinds_[variable] = kind;
+}
+
+double Space::nearest(size_t variable, double value) const {
+  if (is_free()) return value;
+  value = std::clamp(is_integer(variable) ? std::round(value) : value, lower_[variable],
+                     upper_[variable]);
+  return is_log_integer(variable) ? std::log(std::round(std::exp(value))) : value;
+}
+
+double Space::grain(size_t variable, double value) const {
+  if (!is_log_integer(variable)) return is_integer(variable) ? 1 : 0;
+  return std::log1p(std::exp(-nearest(variable, value)));
+}
+
+double Space::point_count() const {
+  double count = 1;
+  for (size_t i = 0; i < dimensions_; ++i) {
+    if (is_log_integer(i)) {
+      count *= std::round(std::exp(upper(i))) - std::round(std::exp(lower(i))) + 1;
+    } else if (lower(i) < upper(i)) {
+      count *= is_integer(i) ? upper(i) - lower(i) + 1 : kInfinity;
+    }
+  }
+  return count;
+}
+
+Space Space::part(std::span<const size_t> variables) const {
+  Space part = *this;
+  part.dimensions_ = variables.size();
+  const auto select = [&](auto& values) {
+    if (values.empty()) return;
+    const auto all = std::exchange(values, {});
+    for (const size_t variable : variables) values.push_back(all[variable]);
+  };
+  select(part.lower_), select(part.upper_), select(part.step_shares_);
+  select(part.is_integer_), select(part.kinds_);
+  return part;
+}
+
 template <class Real>
 void Space::confine(std::span<Real> point) const {
   constexpr Real kLargest = std::numeric_limits<Real>::max();
   for (size_t i = 0; i < lower_.size(); ++i) {
     Real& value = point[i];
-    value = std::clamp<double>(is_integer(i) ? std::round(value) : value, lower_[i], upper_[i]);
+    value = nearest(i, value);
     // A bound may lie between two floats.
     if (value < lower_[i]) value = std::nextafter(value, kLargest);
     if (value > upper_[i]) value = std::nextafter(value, -kLargest);
@@ -144,6 +187,19 @@ double Space::unfold(size_t variable, double value) const {
   if (value < low + low_bend) return low - low_bend + 2 * std::sqrt(low_bend * (value - low));
   if (value > high - high_bend) return high + high_bend - 2 * std::sqrt(high_bend * (high - value));
   return value;
+}
+
+double Space::unfold_near(size_t variable, double value, double near) const {
+  const auto [low, high, low_bend, high_bend] = Folding(*this, variable);
+  if (low == high) return near;
+  const double first = low - low_bend, last = high + high_bend, period = 2 * (last - first);
+  const double own = unfold(variable, value);
+  double closest = own;
+  for (double image : {own, 2 * first - own, 2 * last - own}) {
+    if (std::isfinite(period)) image += period * std::round((near - image) / period);
+    if (std::abs(image - near) < std::abs(closest - near)) closest = image;
+  }
+  return closest;
 }
 
 template void Space::confine(std::span<float>) const;

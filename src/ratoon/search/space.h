@@ -28,6 +28,25 @@ class Space {
   bool is_integer(size_t variable) const { return !is_integer_.empty() && is_integer_[variable]; }
   // A flag for each variable, or nothing if none is an integer.
   std::span<const uint8_t> integer_flags() const { return is_integer_; }
+
+  // Makes an integer one of some categories, in no order.
+  void make_choice(size_t variable) { set_kind(variable, Kind::kChoice); }
+  // Makes a real variable with bounds the logarithm of a whole number.
+  void make_log_integer(size_t variable) { set_kind(variable, Kind::kLogInteger); }
+  bool is_choice(size_t variable) const { return kind(variable) == Kind::kChoice; }
+  bool is_log_integer(size_t variable) const { return kind(variable) == Kind::kLogInteger; }
+  bool is_discrete(size_t variable) const {
+    return is_integer(variable) || is_log_integer(variable);
+  }
+  bool has_discrete() const { return !is_integer_.empty() || !kinds_.empty(); }
+  // The allowed value that is nearest, and the gap between such values there: 0 for a real.
+  double nearest(size_t variable, double value) const;
+  double grain(size_t variable, double value) const;
+  // How many points there are, which may be infinite.
+  double point_count() const;
+  // The space of some of the variables.
+  Space part(std::span<const size_t> variables) const;
+
   // A variable's step over the widest. An optimizer's step size is that of the widest variable, and
   // it moves each other one by this share.
   double step_share(size_t variable) const {
@@ -48,16 +67,22 @@ class Space {
   double fold(size_t variable, double value) const;
   // A number that folds to `value`, which is within the bounds.
   double unfold(size_t variable, double value) const;
+  // Of all those numbers, the closest to `near`.
+  double unfold_near(size_t variable, double value, double near) const;
 
  private:
   struct Folding;
+  enum class Kind : uint8_t { kPlain, kChoice, kLogInteger };
 
+  Kind kind(size_t variable) const { return kinds_.empty() ? Kind::kPlain : kinds_[variable]; }
+  void set_kind(size_t variable, Kind kind);
   void adopt_steps(std::span<const double> steps);
 
   size_t dimensions_;
   std::optional<double> widest_step_;
   std::vector<double> lower_, upper_, step_shares_;
   std::vector<uint8_t> is_integer_;
+  std::vector<Kind> kinds_;
 };
 
 }  // namespace ratoon
