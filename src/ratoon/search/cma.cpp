@@ -21,6 +21,15 @@ constexpr double kLossPrecision = 1e-13;
 constexpr double kNegligibleShare = 1e-10;
 // Restarts stop doubling the population when a generation has this many numbers.
 constexpr size_t kMostNumbers = size_t{1} << 23;
+// An integer's steps never fall below a share of its grain that is between these. At the first,
+// one sample in a thousand leaves the middle of a value's basin, and at the second one in eighty.
+constexpr double kLeastIntegerSpread = 0.15, kMostIntegerSpread = 0.2;
+// Under noise, two runs of generations are compared. Each has the first number of them, and the
+// second number of evaluations for each variable besides.
+constexpr double kNoiseWindow = 5, kNoiseWindowForEachVariable = 15;
+// The search still gains if the later generation is the better in this share of the pairs. By
+// chance it is in half. If not, its steps widen by the second number.
+constexpr double kLeastFallingShare = 0.65, kNoiseWidening = 2;
 
 size_t usual_population(size_t dimensions) { return 4 + 3 * std::log(dimensions); }
 
@@ -74,7 +83,8 @@ void Cma::begin_descent(size_t members) {
   sigma_ = options_.sigma;
   condition_ = 1;
   age_ = age_at_record_ = 0;
-  record_ = kInfinity;
+  record_ = {};
+  medians_.clear();
   first_loss_range_ = 0;
   recent_losses_.clear();
 }
@@ -82,6 +92,7 @@ void Cma::begin_descent(size_t members) {
 // A variable with two bounds starts anywhere between them, and any other where it did at first.
 void Cma::restart(std::string_view reason) {
   size_t members = population();
+  ++descents_;
   if (restarts_ < options_.restarts) {
     ++restarts_;
     if (2 * members * size_ <= kMostNumbers) members *= 2;
@@ -98,52 +109,144 @@ void Cma::restart(std::string_view reason) {
   begin_descent(members);
 }
 
+void Cma::draw_steps(Random& random, std::span<double> normals, std::span<double> steps) const {
+  std::vector<float> draws(normals.size());
+  Noise(random).draw(Noise::Law::kGaussian, 0, draws);
+  std::ranges::copy(draws, normals.begin());
+  covariance_->shape(normals, steps);
+}
+
+void Cma::point_at(std::span<const double> step, std::span<double> point) const {
+  for (size_t i = 0; i < size_; ++i) point[i] = mean_[i] + scales_[i] * step[i];
+  if (space().is_free()) return;
+  for (size_t i = 0; i < size_; ++i) point[i] = space().nearest(i, space().fold(i, point[i]));
+}
+
 void Cma::sample() {
   Random random(seed_, "sample", generation());
-  std::vector<float> draws(population() * size_);
-  Noise(random).draw(Noise::Law::kGaussian, 0, draws);
-  normals_.assign(draws.begin(), draws.end());
-  if (tries_start_) std::fill_n(normals_.begin(), size_, 0);
-  steps_.resize(normals_.size());
-  covariance_->shape(normals_, steps_);
+  for (std::vector<double>* values : {&normals_, &steps_, &points_})
+    values->resize(population() * size_);
+  draw_steps(random, normals_, steps_);
   // An integer variable must keep trying its neighbours, however narrow the rest has become.
-  const double least_spread = std::clamp(rates_.mu_eff / size_, 0.15, 0.2);
+  const double least_spread =
+      std::clamp(rates_.mu_eff / size_, kLeastIntegerSpread, kMostIntegerSpread);
   scales_.resize(size_);
   for (size_t i = 0; i < size_; ++i) {
     scales_[i] = sigma_ * space().step_share(i);
-    if (!space().is_integer(i)) continue;
-    scales_[i] = std::max(scales_[i], least_spread / std::sqrt(covariance_->variance(i)));
+    if (!space().is_discrete(i)) continue;
+    const double least = least_spread * space().grain(i, space().fold(i, mean_[i]));
+    scales_[i] = std::max(scales_[i], least / std::sqrt(covariance_->variance(i)));
   }
+  for (size_t first = 0; first < points_.size(); first += size_) {
+    point_at(std::span(steps_).subspan(first, size_), std::span(points_).subspan(first, size_));
+  }
+  if (!tries_start_) return;
+  std::fill_n(normals_.begin(), size_, 0);
+  std::fill_n(steps_.begin(), size_, 0);
+  // Folding would round it.
+  for (size_t i = 0; i < size_; ++i) points_[i] = space().nearest(i, start_[i]);
 }
 
 void Cma::ask(size_t member, std::span<double> point) {
-  if (member == 0 && tries_start_) {
-    std::ranges::copy(start_, point.begin());  // Folding would round it.
-    return space().confine(point);
-  }
-  for (size_t i = 0; i < size_; ++i) point[i] = mean_[i] + scales_[i] * steps_[member * size_ + i];
-  if (space().is_free()) return;
-  for (size_t i = 0; i < size_; ++i) point[i] = space().fold(i, point[i]);
-  space().confine(point);
+  std::copy_n(&points_[member * size_], size_, point.begin());
 }
 
-void Cma::advance(std::span<const double> losses, double /*spent*/) {
+void Cma::draw_spare(Random& random, std::span<double> point) {
+  std::vector<double> normal(size_), step(size_);
+  draw_steps(random, normal, step);
+  point_at(step, point);
+}
+
+void Cma::adopt(size_t member, std::span<const double> point) {
+  std::ranges::copy(point, &points_[member * size_]);
+  const std::span step(&steps_[member * size_], size_), normal(&normals_[member * size_], size_);
+  for (size_t i = 0; i < size_; ++i) {
+    normal[i] = step[i] = (space().unfold_near(i, point[i], mean_[i]) - mean_[i]) / scales_[i];
+  }
+  covariance_->whiten(normal);
+  const double longest = std::sqrt(size_) + 2.0 * size_ / (size_ + 2);
+  const double share = std::min(1.0, longest / std::sqrt(squared_length(normal)));
+  for (size_t i = 0; i < size_; ++i) {
+    // A point so far off that its length overflows is left out.
+    step[i] = share > 0 && std::isfinite(normal[i]) ? share * step[i] : 0;
+    normal[i] = share > 0 && std::isfinite(normal[i]) ? share * normal[i] : 0;
+  }
+}
+
+double Cma::recommend(std::span<double> point) {
+  point_at(std::vector<double>(size_), point);
+  return NAN;
+}
+
+// A parent that has changed an integer counts as having reached the new value, not as having just
+// passed the point of rounding (after Marty, Hansen and Auger, 2024).
+void Cma::centre_integers(std::span<const uint32_t> order) {
+  for (size_t i = 0; i < size_; ++i) {
+    if (!space().is_discrete(i)) continue;
+    const double own = space().nearest(i, space().fold(i, mean_[i]));
+    for (const uint32_t member : order.first(rates_.mu)) {
+      const size_t at = member * size_ + i;
+      if (points_[at] == own) continue;
+      const double sampled = mean_[i] + scales_[i] * steps_[at];
+      steps_[at] = (space().unfold_near(i, points_[at], sampled) - mean_[i]) / scales_[i];
+    }
+  }
+}
+
+void Cma::advance(const ScoreTable& scores, double /*spent*/) {
+  const std::span<const double> losses = losses_of(scores);
   const Indices order = ranking(losses);
   // A generation without any valid loss teaches nothing, and is drawn again.
   if (const size_t valid = losses.size() - count_invalid(losses); valid > 0) {
     ++age_;
+    if (space().has_discrete()) centre_integers(order);
     adapt_covariance(order, move(order));
     const double drift = std::sqrt(squared_length(sigma_path_)) / rates_.chi - 1;
     sigma_ *= std::exp(std::min(1.0, rates_.c_sigma / rates_.d_sigma * drift));  // (44)
-    const double least = losses[order[0]], most = losses[order[valid - 1]];
-    if (first_loss_range_ == 0) first_loss_range_ = most - least;
-    std::optional<Ending> ending = end_by_losses(least, most);
-    if (!ending) ending = end_by_steps(most - least);
-    if (ending && ending->is_convergence) converged_loss_ = std::min(converged_loss_, record_);
-    if (ending) restart(ending->reason);
+    // Under constraints the ranked losses do not compare between generations, but these do.
+    Grade best;
+    double least = kInfinity, most = -kInfinity;
+    for (const uint32_t member : std::span(order).first(valid)) {
+      const Grade grade = scores.grade(member);
+      best = std::min(best, grade);
+      if (grade.loss == kInfinity) continue;
+      least = std::min(least, grade.loss);
+      most = std::max(most, grade.loss);
+    }
+    const double range = std::max(0.0, most - least);
+    if (first_loss_range_ == 0) first_loss_range_ = range;
+    std::optional<Ending> ending = end_by_losses(best, most);
+    if (!ending) ending = end_by_steps(range);
+    if (ending && ending->is_convergence && record_.is_feasible()) {
+      converged_loss_ = std::min(converged_loss_, record_.loss);
+    }
+    if (ending) {
+      restart(ending->reason);
+    } else if (is_noisy()) {
+      outgrow_noise(scores.grade(order[valid / 2]).loss);
+    }
   }
   tries_start_ = false;
   sample();
+}
+
+// Once noise drowns the differences between members, the typical loss stops falling. More members
+// then average it out, and wider steps make the differences larger.
+void Cma::outgrow_noise(double median_loss) {
+  medians_.push_back(median_loss);
+  const size_t half = kNoiseWindow + kNoiseWindowForEachVariable * size_ / population();
+  if (medians_.size() < 2 * half) return;
+  size_t falls = 0;
+  for (size_t early = 0; early < half; ++early) {
+    for (size_t late = half; late < 2 * half; ++late) falls += medians_[late] < medians_[early];
+  }
+  medians_.erase(medians_.begin(), medians_.begin() + half);
+  if (falls > kLeastFallingShare * half * half || 2 * population() * size_ > kMostNumbers) return;
+  medians_.clear();
+  rates_ = CmaRates(size_, 2 * population(), is_separable_, options_.active);
+  double widest = 0;
+  for (size_t i = 0; i < size_; ++i) widest = std::max(widest, covariance_->variance(i));
+  sigma_ = std::min(kNoiseWidening * sigma_, options_.sigma / std::sqrt(widest));
 }
 
 void Cma::transfer_search(State& state) {
@@ -152,13 +255,14 @@ void Cma::transfer_search(State& state) {
   if (state.is_loading()) begin_descent(checked_population(members));
   for (std::vector<double>* values : {&mean_, &sigma_path_, &covariance_path_})
     state.same_size(*values);
-  state(*covariance_, sigma_, condition_, age_, age_at_record_, record_, recent_losses_);
-  if (state.version(2) >= 2) {
-    state(tries_start_, converged_loss_, first_loss_range_);
+  state(*covariance_, sigma_, condition_, age_, age_at_record_, record_.loss, recent_losses_);
+  if (state.version(kSavedVersion) >= kSavedVersion) {
+    state(tries_start_, converged_loss_, first_loss_range_, record_.violation, descents_, medians_);
   } else {
     tries_start_ = false;
+    record_.violation = 0;
     // Version 1 kept no record of how its descents ended. Most that have ended have converged.
-    if (best_loss() < record_) converged_loss_ = best_loss();
+    if (best_loss() < record_.loss) converged_loss_ = best_loss();
   }
   sample();
 }
@@ -211,24 +315,25 @@ void Cma::adapt_covariance(std::span<const uint32_t> order, bool path_moved) {
   if (age_ % r.refresh_every == 0) condition_ = covariance_->refresh();
 }
 
-std::optional<Cma::Ending> Cma::end_by_losses(double least_loss, double most_loss) {
-  if (least_loss < record_) {
-    record_ = least_loss;
+std::optional<Cma::Ending> Cma::end_by_losses(Grade best, double most_loss) {
+  if (best < record_) {
+    record_ = best;
     age_at_record_ = age_;
   }
   const size_t window = 10 + 30 * size_ / population();
-  recent_losses_.push_back(least_loss);
+  if (best.is_feasible()) recent_losses_.push_back(best.loss);
   if (recent_losses_.size() > window) {
     recent_losses_.pop_front();
     const auto [least, most] = std::ranges::minmax(recent_losses_);
     // Integer variables keep the worse members apart for ever.
-    const double top = space().integer_flags().empty() ? std::max(most, most_loss) : most;
+    const double top = space().has_discrete() ? most : std::max(most, most_loss);
     if (top - least <= options_.loss_tolerance.value_or(kLossPrecision * std::abs(least))) {
       return Ending{"the loss has converged", true};
     }
   }
   const double patience = 100 + 100 * std::pow(size_, 1.5) / population();
-  if (age_ - age_at_record_ > std::max(patience, age_ / 2.0))
+  // Under noise a record is luck, and may stand while the search still gains.
+  if (!is_noisy() && age_ - age_at_record_ > std::max(patience, age_ / 2.0))
     return Ending{"the loss has stagnated"};
   return std::nullopt;
 }
@@ -251,7 +356,7 @@ std::optional<Cma::Ending> Cma::end_by_steps(double loss_range) const {
     if (!(covariance_->variance(i) > 0)) return degenerate;
     const double spread = sigma_ * std::sqrt(covariance_->variance(i));
     if (spread > kMostGrowth * options_.sigma) return Ending{"the steps grow without end"};
-    if (space().is_integer(i) || space().lower(i) == space().upper(i)) continue;
+    if (space().is_discrete(i) || space().lower(i) == space().upper(i)) continue;
     const double step = spread * space().step_share(i), least_step = tolerance * scale_of(i);
     // The steps of a variable that has no effect never converge, while the others' go on and on.
     if (step < tolerance * least_step) return degenerate;

@@ -39,14 +39,20 @@ class Cma final : public Optimizer<double> {
   size_t population() const override { return rates_.weights.size(); }
   // The very first member is the start.
   void ask(size_t member, std::span<double> point) override;
+  void draw_spare(Random& random, std::span<double> point) override;
+  // It moves the distribution as a member would, but no further (Hansen, 2011).
+  void adopt(size_t member, std::span<const double> point) override;
+  // The mean.
+  double recommend(std::span<double> point) override;
 
   double sigma() const { return sigma_; }
   size_t restarts() const { return restarts_; }
+  size_t descents() const override { return descents_; }
   // Why the last descent that was allowed has ended; empty until then. Asked for more after that,
   // it goes on with further descents of the same population.
-  std::string_view ending() const { return ending_; }
+  std::string_view ending() const override { return ending_; }
   // Whether a descent has converged, and no other has clearly done better.
-  bool has_converged() const;
+  bool has_converged() const override;
 
  private:
   struct Ending {
@@ -54,15 +60,19 @@ class Cma final : public Optimizer<double> {
     bool is_convergence = false;
   };
 
-  void advance(std::span<const double> losses, double spent) override;
+  void advance(const ScoreTable& scores, double spent) override;
   void transfer_search(State& state) override;
   void begin_descent(size_t population);
   void restart(std::string_view reason);
   void sample();
+  void draw_steps(Random& random, std::span<double> normals, std::span<double> steps) const;
+  void point_at(std::span<const double> step, std::span<double> point) const;
+  void centre_integers(std::span<const uint32_t> order);
   // Moves the mean and both paths. Returns whether the path of C took the step.
   bool move(std::span<const uint32_t> order);
   void adapt_covariance(std::span<const uint32_t> order, bool path_moved);
-  std::optional<Ending> end_by_losses(double least_loss, double most_loss);
+  std::optional<Ending> end_by_losses(Grade best, double most_loss);
+  void outgrow_noise(double median_loss);
   std::optional<Ending> end_by_steps(double loss_range) const;
   double scale_of(size_t variable) const;
 
@@ -71,7 +81,7 @@ class Cma final : public Optimizer<double> {
   const size_t size_;
   const bool is_separable_;
   const std::vector<double> start_;
-  size_t restarts_ = 0;
+  size_t restarts_ = 0, descents_ = 0;
   std::string ending_;
   bool tries_start_ = true;
   double converged_loss_ = kInfinity;  // The lowest with which a descent has converged.
@@ -82,12 +92,13 @@ class Cma final : public Optimizer<double> {
   std::vector<double> mean_, sigma_path_, covariance_path_;
   double sigma_ = 0, condition_ = 1;
   size_t age_ = 0, age_at_record_ = 0;
-  double record_ = 0;
+  Grade record_;
   double first_loss_range_ = 0;  // Of the first generation whose losses differed.
   std::deque<double> recent_losses_;
+  std::vector<double> medians_;  // Under noise, of the generations since it was last judged.
 
   // One generation: each member is mean + scale * step, where step = sqrt(C) * normal.
-  std::vector<double> normals_, steps_, scales_;
+  std::vector<double> normals_, steps_, scales_, points_;
 };
 
 }  // namespace ratoon

@@ -38,6 +38,13 @@ class Whole final : public Covariance {
         root_.triangularView<Eigen::Lower>() * columns(vectors, root_.rows());
   }
 
+  void whiten(std::span<double> vector) const override {
+    for (size_t j = 0; j < vector.size(); ++j) {
+      vector[j] /= root_(j, j);
+      for (size_t i = j + 1; i < vector.size(); ++i) vector[i] -= root_(i, j) * vector[j];
+    }
+  }
+
   void update(double retained, std::span<const double> vectors,
               std::span<const double> weights) override {
     const auto plain = columns(vectors, root_.rows());
@@ -71,6 +78,10 @@ class Diagonal final : public Covariance {
 
   void shape(std::span<const double> vectors, std::span<double> shaped) const override {
     columns(shaped, roots_.size()) = roots_.asDiagonal() * columns(vectors, roots_.size());
+  }
+
+  void whiten(std::span<double> vector) const override {
+    for (size_t i = 0; i < vector.size(); ++i) vector[i] /= roots_[i];
   }
 
   void update(double retained, std::span<const double> vectors,

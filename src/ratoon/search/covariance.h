@@ -16,6 +16,8 @@ class Covariance {
 
   // Multiplies each vector by a square root of C, as it was at the last refresh().
   virtual void shape(std::span<const double> vectors, std::span<double> shaped) const = 0;
+  // The inverse of that, for one vector in place.
+  virtual void whiten(std::span<double> vector) const = 0;
   // C becomes `retained` C plus the sum of weight v v' over the vectors.
   virtual void update(double retained, std::span<const double> vectors,
                       std::span<const double> weights) = 0;

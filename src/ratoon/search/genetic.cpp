@@ -105,10 +105,45 @@ std::span<Real> Genetic<Real>::member(size_t index) {
     if (operators.mutate) mutation.rate = 0;
     breed(parents, mutation, random, child);
     if (operators.mutate) operators.mutate(child);
+    if (this->space().has_discrete()) mutate_log_integers(child, random);
   }
   this->space().confine(child);
   is_bred_[index] = 1;
   return child;
+}
+
+// Steps that have shrunk would never change one.
+template <class Real>
+void Genetic<Real>::mutate_log_integers(std::span<Real> child, Random& random) const {
+  constexpr size_t kChildrenForEachChange = 4;
+  for (size_t i = 0; i < dimensions_; ++i) {
+    if (!this->space().is_log_integer(i)) continue;
+    if (!random.one_in(kChildrenForEachChange * dimensions_)) continue;
+    child[i] += random.sign() * this->space().grain(i, child[i]);
+  }
+}
+
+template <class Real>
+void Genetic<Real>::draw_spare(Random& random, std::span<Real> point) {
+  const std::span<Real> from = member(random.below(population()));
+  const std::span<Real> to = member(random.below(population()));
+  // Reaching half as far again past each keeps the population's spread.
+  for (size_t i = 0; i < dimensions_; ++i) {
+    point[i] = from[i] + (to[i] - from[i]) * (2 * random.uniform() - 0.5);
+  }
+  this->space().confine(point);
+}
+
+template <class Real>
+void Genetic<Real>::adopt(size_t index, std::span<const Real> point) {
+  std::ranges::copy(point, member(index).begin());
+}
+
+template <class Real>
+double Genetic<Real>::recommend(std::span<Real> point) {
+  std::ranges::copy(mean(), point.begin());
+  this->space().confine(point);
+  return NAN;
 }
 
 template <class Real>
@@ -158,7 +193,8 @@ std::span<const Real> Genetic<Real>::leader() {
 }
 
 template <class Real>
-void Genetic<Real>::advance(std::span<const double> losses, double spent) {
+void Genetic<Real>::advance(const ScoreTable& scores, double spent) {
+  const std::span<const double> losses = this->losses_of(scores);
   if (std::optional<Random> random = heredity_.diversity_stream(workers_.ranks().count() > 1)) {
     const std::vector<const Real*> members = breed_everyone();
     diversity_ = {std::span(members), dimensions_, options_.diversity_sample, *random, workers_};

@@ -35,6 +35,10 @@ class Genetic final : public Optimizer<Real> {
 
   size_t population() const override { return slot_of_.size(); }
   void ask(size_t index, std::span<Real> point) override;
+  // A cross of two members.
+  void draw_spare(Random& random, std::span<Real> point) override;
+  void adopt(size_t index, std::span<const Real> point) override;
+  double recommend(std::span<Real> point) override;
 
   // A member in place, for those who need no copy or who change it. It is bred on the first call,
   // so a thread that goes on to score it finds it in its cache.
@@ -59,7 +63,8 @@ class Genetic final : public Optimizer<Real> {
   double memory() const;
 
  private:
-  void advance(std::span<const double> losses, double spent) override;
+  void advance(const ScoreTable& scores, double spent) override;
+  void mutate_log_integers(std::span<Real> child, Random& random) const;
   void transfer_search(State& state) override;
   std::vector<const Real*> breed_everyone();
   void breed_members(const Indices& members);

@@ -5,6 +5,7 @@
 
 #include "ratoon/base/error.h"
 #include "ratoon/base/memory.h"
+#include "ratoon/search/point_hash.h"
 
 namespace ratoon {
 
@@ -19,25 +20,49 @@ std::vector<Real> Optimizer<Real>::ask_all() {
 }
 
 template <class Real>
-void Optimizer<Real>::tell(std::span<const double> losses, double spent) {
-  if (losses.size() != population()) {
-    throw InputError("{} losses were told for a population of {}", losses.size(), population());
+void Optimizer<Real>::tell(const ScoreTable& scores, double spent) {
+  const size_t members = population();
+  if (scores.table.size() != members * scores.width()) {
+    throw InputError("{} losses were told for a population of {}", scores.count(), members);
   }
-  size_t record = losses.size();
-  for (size_t member = 0; member < losses.size(); ++member) {
-    if (!std::isfinite(losses[member])) {
-      ++invalid_losses_;
-    } else if (losses[member] < best_loss_) {
-      best_loss_ = losses[record = member];
+  size_t record = members, invalid = 0;
+  for (size_t member = 0; member < members; ++member) {
+    if (!scores.is_valid(member)) {
+      ++invalid;
+    } else if (scores.row(member).front() < best_loss_ && scores.grade(member).is_feasible()) {
+      best_loss_ = scores.row(record = member).front();
     }
   }
-  if (record < losses.size()) {
+  if (record < members) {
     best_point_.resize(space_.dimensions());
     ask(record, best_point_);
   }
-  evaluations_ += losses.size();
   ++generation_;
-  advance(losses, spent > 0 ? std::min(spent, 1.0) : 0);
+  try {
+    advance(scores, spent > 0 ? std::min(spent, 1.0) : 0);
+  } catch (...) {  // From a user's operator. The generation can be told again.
+    --generation_;
+    throw;
+  }
+  evaluations_ += members;
+  invalid_losses_ += invalid;
+}
+
+template <class Real>
+std::span<const double> Optimizer<Real>::losses_of(const ScoreTable& scores) {
+  if (!scores.merits.empty()) return scores.merits;
+  if (scores.objectives > 1) throw InputError("this method takes one objective, not several");
+  if (scores.constraints == 0) return scores.table;
+  if (std::exchange(ranked_descents_, descents()) != descents()) lagrangian_ = {};
+  std::vector<uint64_t> groups(space_.has_discrete() ? population() : 0);
+  std::vector<Real> point(groups.empty() ? 0 : space_.dimensions());
+  for (size_t member = 0; member < groups.size(); ++member) {
+    ask(member, point);
+    for (size_t i = 0; i < point.size(); ++i) {
+      if (space_.is_discrete(i)) groups[member] = hashed(groups[member], point[i]);
+    }
+  }
+  return merits_ = lagrangian_.merits(scores, groups, space_.dimensions());
 }
 
 template <class Real>

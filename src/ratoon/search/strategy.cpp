@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kPart = 1024;  // Variables whose noise is made at once.
 // An integer variable whose perturbations were narrower would always round to the same value.
 constexpr double kLeastIntegerSigma = 0.3;
+// A point from outside counts as no further from the centre than a member could be.
+constexpr double kMostAdoptedNoise = 3;
 
 }  // namespace
 
@@ -66,7 +68,9 @@ void Strategy<Real>::draw_noise() {
 template <class Real>
 double Strategy<Real>::stretch(size_t variable) const {
   const double share = this->space().step_share(variable);
-  return this->space().is_integer(variable) ? std::max(share, kLeastIntegerSigma / sigma_) : share;
+  if (!this->space().is_discrete(variable)) return share;
+  const double least = kLeastIntegerSigma * this->space().grain(variable, centre_[variable]);
+  return std::max(share, least / sigma_);
 }
 
 template <class Real>
@@ -76,13 +80,54 @@ bool Strategy<Real>::is_plain() const {
 
 template <class Real>
 void Strategy<Real>::ask(size_t member, std::span<Real> point) {
+  if (const auto own = adopted_.find(member); own != adopted_.end()) {
+    return void(std::ranges::copy(own->second, point.begin()));
+  }
   // The start and its perturbed partner still show a slope, though from one side only.
-  const double side = member == 0 && tries_start_ ? 0 : member % 2 == 0 ? 1 : -1;
+  perturb(noise_[member / 2], member == 0 && tries_start_ ? 0 : member % 2 == 0 ? 1 : -1, point);
+}
+
+template <class Real>
+void Strategy<Real>::draw_spare(Random& random, std::span<Real> point) {
+  perturb(Noise(random), 1, point);
+}
+
+template <class Real>
+void Strategy<Real>::adopt(size_t member, std::span<const Real> point) {
+  adopted_[member].assign(point.begin(), point.end());
+}
+
+template <class Real>
+double Strategy<Real>::recommend(std::span<Real> point) {
+  std::ranges::copy(centre_, point.begin());
+  this->space().confine(point);
+  return NAN;
+}
+
+template <class Real>
+std::vector<double> Strategy<Real>::adopted_gradient(std::span<const double> losses,
+                                                     std::span<double> weights) {
+  if (adopted_.empty()) return {};
+  const std::vector<double> ranks = centred_ranks(losses);
+  std::vector<double> gradient(centre_.size());
+  for (const auto& [member, point] : std::exchange(adopted_, {})) {
+    const double weight = ranks[member] / weights.size();
+    weights[member / 2] -= member % 2 == 0 ? weight : -weight;
+    for (size_t i = 0; i < gradient.size(); ++i) {
+      const double noise = (point[i] - centre_[i]) / (sigma_ * stretch(i));
+      gradient[i] += weight * std::clamp(noise, -kMostAdoptedNoise, kMostAdoptedNoise);
+    }
+  }
+  return gradient;
+}
+
+template <class Real>
+void Strategy<Real>::perturb(const Noise& key, double side, std::span<Real> point) const {
   const auto sigma = static_cast<Real>(side * sigma_);
   float noise[kPart];
   for (size_t first = 0; first < centre_.size(); first += kPart) {
     const size_t count = std::min(kPart, centre_.size() - first);
-    noise_[member / 2].draw(Noise::Law::kGaussian, first, std::span(noise, count));
+    key.draw(Noise::Law::kGaussian, first, std::span(noise, count));
     if (is_plain()) {
       for (size_t i = 0; i < count; ++i) point[first + i] = centre_[first + i] + sigma * noise[i];
       continue;
@@ -95,8 +140,10 @@ void Strategy<Real>::ask(size_t member, std::span<Real> point) {
 }
 
 template <class Real>
-void Strategy<Real>::advance(std::span<const double> losses, double spent) {
-  const std::vector<double> weights = pair_weights(losses);
+void Strategy<Real>::advance(const ScoreTable& scores, double spent) {
+  const std::span<const double> losses = this->losses_of(scores);
+  std::vector<double> weights = pair_weights(losses);
+  const std::vector<double> adopted = adopted_gradient(losses, weights);
   const double rate = options_.learning_rate.value_or(options_.sigma / 2);
   adam_.begin_step(rate * annealing(spent, options_.rate_floor), options_.weight_decay);
   const Space& space = this->space();
@@ -107,6 +154,7 @@ void Strategy<Real>::advance(std::span<const double> losses, double spent) {
   const auto estimate = [&](size_t part, size_t /*worker*/) {
     const size_t count = slopes_in(part).size();
     Real sums[kPart] = {};
+    if (!adopted.empty()) std::copy_n(&adopted[part * kPart], count, sums);
     float noise[kPart];
     for (size_t pair = 0; pair < weights.size(); ++pair) {
       const auto weight = static_cast<Real>(weights[pair]);
@@ -139,7 +187,7 @@ template <class Real>
 void Strategy<Real>::transfer_search(State& state) {
   state.same_size(centre_);
   state(sigma_, adam_);
-  if (state.version(2) >= 2) {
+  if (state.version(this->kSavedVersion) >= 2) {
     state(tries_start_);
   } else {
     tries_start_ = false;

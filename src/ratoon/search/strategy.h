@@ -45,12 +45,18 @@ class Strategy final : public Optimizer<Real> {
 
   size_t population() const override { return options_.population; }
   void ask(size_t member, std::span<Real> point) override;
+  void draw_spare(Random& random, std::span<Real> point) override;
+  void adopt(size_t member, std::span<const Real> point) override;
+  double recommend(std::span<Real> point) override;
 
   // The centre of the population. It is within the bounds, but its integers are not rounded.
   std::span<const Real> centre() const { return centre_; }
 
  private:
-  void advance(std::span<const double> losses, double spent) override;
+  void advance(const ScoreTable& scores, double spent) override;
+  void perturb(const Noise& key, double side, std::span<Real> point) const;
+  // Takes the adopted members' part out of the pairs' weights, and returns it as a gradient.
+  std::vector<double> adopted_gradient(std::span<const double> losses, std::span<double> weights);
   void transfer_search(State& state) override;
   void draw_noise();
   // A variable's steps over sigma, and whether that is 1 for all and none has bounds.
@@ -64,7 +70,8 @@ class Strategy final : public Optimizer<Real> {
   double sigma_;
   bool tries_start_;
   Adam<Real> adam_;
-  std::vector<Noise> noise_;  // One key for each pair.
+  std::vector<Noise> noise_;                     // One key for each pair.
+  std::map<size_t, std::vector<Real>> adopted_;  // By member.
 };
 
 }  // namespace ratoon
