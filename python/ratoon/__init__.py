@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import ratoon._core as _core
 from ratoon._core import InputError, __version__
+from ratoon.fronts import Front, Pareto, pareto
+from ratoon.parameters import Choice, Integer, Real
 from ratoon.programs import Function, Program, evolve_program, synthesize
-from ratoon.search import CMA, ES, GA, Result, Search, maximize, minimize
+from ratoon.results import History, Result
+from ratoon.search import CMA, ES, GA, Search, Surrogate, maximize, minimize
 
 if TYPE_CHECKING:
     from ratoon.estimators import (
@@ -22,20 +25,28 @@ __all__ = [
     "CMA",
     "ES",
     "GA",
+    "Choice",
+    "Front",
     "Function",
+    "History",
     "InputError",
+    "Integer",
     "NetworkClassifier",
     "NetworkRegressor",
+    "Pareto",
     "Program",
     "ProgramClassifier",
     "ProgramRegressor",
+    "Real",
     "Result",
     "Search",
+    "Surrogate",
     "__version__",
     "evolve_program",
     "load",
     "maximize",
     "minimize",
+    "pareto",
     "synthesize",
 ]
 

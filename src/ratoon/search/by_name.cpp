@@ -1,46 +1,103 @@
 #include "ratoon/search/by_name.h"
 
+#include "ratoon/base/text.h"
 #include "ratoon/search/cma.h"
 #include "ratoon/search/genetic.h"
+#include "ratoon/search/pareto/pareto_ga.h"
 #include "ratoon/search/strategy.h"
+#include "ratoon/search/surrogate/surrogate.h"
+#include "ratoon/search/with_choices.h"
 
 namespace ratoon {
+namespace {
 
-std::unique_ptr<Optimizer<double>> make_optimizer(
-    std::string_view method, Space space, std::vector<double> start, double sigma,
-    const std::map<std::string, std::string>& settings, uint64_t seed, Workers& workers) {
+// With more evaluations or variables, the methods without a model catch up, in far less time.
+constexpr size_t kMostModelledBudget = 1000, kMostModelledFrontBudget = 500;
+constexpr size_t kMostModelledVariables = 100;
+// Without bounds the first steps may be far off, which CMA-ES mends if it has this many
+// evaluations.
+constexpr size_t kBudgetForEachFreeVariable = 100;
+
+template <class Options>
+void settle(Options& options, const SearchPlan& plan, OptionTable table = {}) {
+  options.declare(table);
+  table.set_all(plan.settings);
+}
+
+std::unique_ptr<Optimizer<double>> make_genetic(SearchPlan plan, Workers& workers) {
+  GeneticOptions options;
+  options.mutation_intensity = plan.sigma;
+  // Nothing shows the diversity here, so it is measured only if it has an effect.
+  if (!plan.settings.contains("diversity_coefficient")) options.diversity_sample.genes = 0;
   OptionTable table;
-  const auto settle = [&](auto& options) {
-    options.declare(table);
-    table.set_all(settings);
-  };
-  if (method == "cma") {
+  table.add("population", options.population, {2, kMaxPopulation}, "Members of a generation.");
+  settle(options, plan, std::move(table));
+  Founder<double> founder = founder_around(plan.space, plan.start, 2 * plan.sigma);
+  plan.space.confine<double>(plan.start);
+  auto genetic = std::make_unique<Genetic<double>>(std::move(plan.space), std::move(founder),
+                                                   options, plan.seed, workers);
+  genetic->adopt(0, plan.start);
+  return genetic;
+}
+
+std::unique_ptr<Optimizer<double>> make_ordered(SearchPlan plan, Workers& workers) {
+  if (plan.method == "cma") {
     CmaOptions options;
-    options.sigma = sigma;
-    settle(options);
-    return std::make_unique<Cma>(std::move(space), std::move(start), options, seed);
+    options.sigma = plan.sigma;
+    settle(options, plan);
+    return std::make_unique<Cma>(std::move(plan.space), std::move(plan.start), options, plan.seed);
   }
-  if (method == "es") {
+  if (plan.method == "es") {
     StrategyOptions options;
     options.tries_start = true;
-    options.sigma = sigma;
-    settle(options);
-    return std::make_unique<Strategy<double>>(std::move(space), std::move(start), options, seed,
-                                              workers);
+    options.sigma = plan.sigma;
+    settle(options, plan);
+    return std::make_unique<Strategy<double>>(std::move(plan.space), std::move(plan.start), options,
+                                              plan.seed, workers);
   }
-  if (method != "ga") throw InputError("method is '{}' but must be one of: cma, es, ga", method);
-  GeneticOptions options;
-  options.mutation_intensity = sigma;
-  // Nothing shows the diversity here, so it is measured only if it has an effect.
-  if (!settings.contains("diversity_coefficient")) options.diversity_sample.genes = 0;
-  table.add("population", options.population, {2, kMaxPopulation}, "Members of a generation.");
-  settle(options);
-  Founder<double> founder = founder_around(space, start, 2 * sigma);
-  space.confine<double>(start);
-  auto genetic = std::make_unique<Genetic<double>>(std::move(space), std::move(founder), options,
-                                                   seed, workers);
-  std::ranges::copy(start, genetic->member(0).begin());
-  return genetic;
+  if (plan.method == "ga") return make_genetic(std::move(plan), workers);
+  throw InputError("method is {} but must be one of: cma, es, ga, surrogate", shown(plan.method));
+}
+
+}  // namespace
+
+std::string usual_method(const SearchPlan& plan, bool has_several_objectives) {
+  const Space& space = plan.space;
+  size_t most = has_several_objectives ? kMostModelledFrontBudget : kMostModelledBudget;
+  for (size_t i = 0; i < space.dimensions(); ++i) {
+    if (space.upper(i) - space.lower(i) < kInfinity) continue;
+    most = std::min(most, kBudgetForEachFreeVariable * space.dimensions() - 1);
+  }
+  if (plan.budget <= most && space.dimensions() <= kMostModelledVariables && plan.settings.empty())
+    return "surrogate";
+  return has_several_objectives ? "pareto" : "cma";
+}
+
+std::unique_ptr<Optimizer<double>> make_optimizer(SearchPlan plan, Workers& workers) {
+  if (plan.method == "surrogate") {
+    if (!plan.settings.empty()) {
+      throw InputError("the surrogate has no option {}", shown(plan.settings.begin()->first));
+    }
+    return std::make_unique<Surrogate>(std::move(plan.space), std::move(plan.start), plan.sigma,
+                                       plan.budget, plan.seed);
+  }
+  if (plan.method == "pareto") {
+    ParetoOptions options;
+    settle(options, plan);
+    return std::make_unique<ParetoGa>(std::move(plan.space), std::move(plan.start), options,
+                                      plan.budget, plan.seed);
+  }
+  for (size_t i = 0; i < plan.space.dimensions(); ++i) {
+    if (!plan.space.is_choice(i)) continue;
+    const auto make = [&](Space part, std::vector<double> start) {
+      SearchPlan own = plan;
+      own.space = std::move(part);
+      own.start = std::move(start);
+      return make_ordered(std::move(own), workers);
+    };
+    return std::make_unique<WithChoices>(plan.space, plan.start, plan.seed, make);
+  }
+  return make_ordered(std::move(plan), workers);
 }
 
 }  // namespace ratoon

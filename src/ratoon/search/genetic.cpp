@@ -199,7 +199,7 @@ void Genetic<Real>::advance(const ScoreTable& scores, double spent) {
     const std::vector<const Real*> members = breed_everyone();
     diversity_ = {std::span(members), dimensions_, options_.diversity_sample, *random, workers_};
   }
-  Heredity next = heredity_.next(losses, diversity_, spent, std::exchange(chosen_parents_, {}));
+  Heredity next = heredity_.next(losses, diversity_, spent, chosen_parents(losses));
   // A member that another rank has scored is bred here only if it has a future.
   const uint32_t leader = ranking(losses).front();
   std::vector<bool> has_future(population());
@@ -218,13 +218,16 @@ void Genetic<Real>::advance(const ScoreTable& scores, double spent) {
 }
 
 template <class Real>
-void Genetic<Real>::choose_parents(Indices parents) {
-  if (options_.mating.most_survivors(population()) < population() ||
-      parents.size() != parents_needed() ||
+Indices Genetic<Real>::chosen_parents(std::span<const double> losses) const {
+  if (!operators.select) return {};
+  const size_t needed =
+      (population() - options_.mating.elite_count(population())) * options_.mating.parents;
+  Indices parents = operators.select(losses, needed);
+  if (options_.mating.most_survivors(population()) < population() || parents.size() != needed ||
       std::ranges::any_of(parents, [&](uint32_t member) { return member >= population(); })) {
-    throw InputError("selection must give {} indices below {}", parents_needed(), population());
+    throw InputError("selection must give {} indices below {}", needed, population());
   }
-  chosen_parents_ = std::move(parents);
+  return parents;
 }
 
 // Only the slots that are in use are kept. Children that are not yet bred follow from their

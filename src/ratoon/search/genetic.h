@@ -22,6 +22,9 @@ template <class Real>
 struct GeneticOperators {
   std::function<void(std::span<const Real* const> parents, std::span<Real> child)> cross;
   std::function<void(std::span<Real> child)> mutate;
+  // The parents of the next generation's children: a row of members for each. It needs a gene pool
+  // of the whole population.
+  std::function<Indices(std::span<const double> losses, size_t count)> select;
 };
 
 template <class Real>
@@ -48,12 +51,6 @@ class Genetic final : public Optimizer<Real> {
   std::vector<Real> mean();
 
   GeneticOperators<Real> operators;
-  // The parents of the next generation's children, in place of our selection: a row of members for
-  // each child. It needs a gene pool of the whole population. Throws InputError if they do not fit.
-  void choose_parents(Indices parents);
-  size_t parents_needed() const {
-    return (population() - options_.mating.elite_count(population())) * options_.mating.parents;
-  }
 
   // These describe the generation that was last told. Before that, the leader is the first member.
   std::span<const Real> leader();
@@ -64,6 +61,8 @@ class Genetic final : public Optimizer<Real> {
 
  private:
   void advance(const ScoreTable& scores, double spent) override;
+  // Those of `operators.select`, if there is one. Throws InputError if they do not fit.
+  Indices chosen_parents(std::span<const double> losses) const;
   void mutate_log_integers(std::span<Real> child, Random& random) const;
   void transfer_search(State& state) override;
   std::vector<const Real*> breed_everyone();
@@ -82,7 +81,6 @@ class Genetic final : public Optimizer<Real> {
   Indices slot_of_, former_slot_of_;
   std::optional<uint32_t> leader_slot_;
   std::vector<uint8_t> is_bred_;
-  Indices chosen_parents_;
   Diversity diversity_;
 };
 
