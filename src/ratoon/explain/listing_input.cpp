@@ -56,10 +56,13 @@ ListingInput planes_input(const Features& features, const Planes& planes) {
   for (size_t plane = 0; const std::string& name : plane_names(features))
     input.constants += fmt::format("    {}: {},\n", literal(name), plane++);
   input.constants +=
-      "}\n# Each channel's origin and exponent, and its planes' cuts in units of 2**-exponent.\n"
+      "}\n# Each channel's origin and exponent. Then, in units of 2**-exponent, its centre, how "
+      "far\n"
+      "# samples may lie from that, and its planes' cuts.\n"
       "CHANNELS = [\n";
-  for (size_t plane = 0; const auto [origin, exponent] : planes.channels) {
-    input.constants += fmt::format("    ({}, {}, [\n", origin, exponent);
+  for (size_t plane = 0; const auto [origin, exponent, centre] : planes.channels) {
+    input.constants +=
+        fmt::format("    ({}, {}, {}, {}, [\n", origin, exponent, centre, planes.largest());
     for (size_t i = 0; i < planes.per_channel(); ++i)
       input.constants += fmt::format("        [{}],\n", fmt::join(planes.cuts[plane++], ", "));
     input.constants += "    ]),\n";

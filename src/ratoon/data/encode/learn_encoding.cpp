@@ -61,10 +61,10 @@ std::vector<Scale> signal_scales(const Shape& shape, const std::vector<Survey>& 
 
 // Returns whether the numbers differ, so that there is an input.
 bool add_level(Encoding& encoding, Input input, std::span<const double> sorted,
-               std::optional<size_t> shared) {
+               std::optional<size_t> shared, size_t bins) {
   input.scale = shared.value_or(encoding.scales.size());
   if (!shared || !suits(encoding.scales[*shared], sorted)) {
-    Scale scale = shared ? scale_with_tails(sorted) : quantile_scale(sorted);
+    Scale scale = shared ? scale_with_tails(sorted) : quantile_scale(sorted, bins);
     if (scale.cuts.empty()) return false;
     input.scale = encoding.scales.size();
     encoding.scales.push_back(std::move(scale));
@@ -198,7 +198,7 @@ void remember_notation(Encoding& encoding, const Table& table, size_t index, con
     encoding.notations[index] = std::move(notation);
 }
 
-void add_cycles(Encoding& encoding, size_t column, const Survey& survey) {
+void add_cycles(Encoding& encoding, size_t column, const Survey& survey, size_t bins) {
   for (const double period : {kDaysPerYear, 7.0, 1.0}) {
     if (survey.highest - survey.lowest <= period) continue;
     std::vector<double> phases(survey.sample.size());
@@ -207,14 +207,15 @@ void add_cycles(Encoding& encoding, size_t column, const Survey& survey) {
     std::ranges::sort(phases);
     // Rounding makes phases that should be equal differ in their last digits.
     for (double& phase : phases) phase = std::round(phase * 1e5) / 1e5;
-    add_level(encoding, {.kind = Input::kLevel, .column = column, .period = period}, phases, {});
+    add_level(encoding, {.kind = Input::kLevel, .column = column, .period = period}, phases, {},
+              bins);
   }
 }
 
 // Gives the encoding planes, if the columns that are of use are a signal. Even an empty column
 // keeps its place, as padding.
 void add_planes(Encoding& encoding, const Dataset& data, std::span<const uint32_t> rows,
-                std::vector<Survey>& surveys, Workers& workers) {
+                std::vector<Survey>& surveys, std::optional<ChipRoom> room, Workers& workers) {
   std::vector<size_t> columns;
   std::vector<const Column*> samples;
   for (size_t i = 0; i < surveys.size(); ++i) {
@@ -228,7 +229,7 @@ void add_planes(Encoding& encoding, const Dataset& data, std::span<const uint32_
   std::optional<SignalShape> known;
   if (data.windowing) known = {data.shape[0], data.shape[1]};
   encoding.planes = learn_planes(is_whole_array ? data.shape : Shape{columns.size()}, samples, rows,
-                                 workers, known);
+                                 workers, known, room);
   if (!encoding.planes) return;
   const SignalShape& signal = encoding.planes->signal;
   encoding.scales.assign(signal.channels, Scale{{0}});
@@ -243,6 +244,15 @@ void add_planes(Encoding& encoding, const Dataset& data, std::span<const uint32_
     survey.is_used = false;
     survey.verdict = verdict;
   }
+}
+
+// On a chip, the cuts may take a quarter of the flash. Under 16 bins, thresholds get too coarse.
+size_t bins_for(const std::vector<Survey>& surveys, std::optional<ChipRoom> room) {
+  constexpr size_t kFlashOverCuts = 4, kFewestBins = 16, kMostBins = 256;
+  const size_t columns = std::ranges::count_if(
+      surveys, [](const Survey& s) { return s.is_used && s.kind != ColumnKind::kText; });
+  if (!room || columns == 0) return kMostBins;
+  return std::clamp(room->flash / kFlashOverCuts / sizeof(float) / columns, kFewestBins, kMostBins);
 }
 
 }  // namespace
@@ -264,13 +274,14 @@ LearnedEncoding learn_encoding(const Dataset& data, std::span<const uint32_t> ro
   encoding.separator = data.table.separator;
   const Element element = data.values.element;
   encoding.takes_int16 = element.kind == 'i' && element.size <= 2;
-  if (options.wants_planes) add_planes(encoding, data, rows, surveys, workers);
+  if (options.wants_planes) add_planes(encoding, data, rows, surveys, options.chip_room, workers);
   const bool stays_table =
       options.wants_linear && data.shape.size() <= 1 && surveys.size() <= kWidestLinear;
   if (!encoding.planes && !stays_table) encoding.scales = signal_scales(data.shape, surveys);
   const size_t channels = encoding.scales.size();
   encoding.is_signal = channels > 0;
 
+  const size_t bins = bins_for(surveys, options.chip_room);
   std::vector<Input> flags;  // They come last, so as not to break up a signal.
   for (size_t i = 0; i < surveys.size(); ++i) {
     Survey& survey = surveys[i];
@@ -286,10 +297,11 @@ LearnedEncoding learn_encoding(const Dataset& data, std::span<const uint32_t> ro
       }
     } else if (survey.is_used) {
       const size_t before = encoding.inputs.size();
-      const bool varies = add_level(encoding, {Input::kLevel, i}, survey.sample,
-                                    channels > 0 ? std::optional(i % channels) : std::nullopt);
+      const bool varies =
+          add_level(encoding, {Input::kLevel, i}, survey.sample,
+                    channels > 0 ? std::optional(i % channels) : std::nullopt, bins);
       if (varies) widen_range(encoding.scales[encoding.inputs.back().scale], survey);
-      if (survey.kind == ColumnKind::kDate) add_cycles(encoding, i, survey);
+      if (survey.kind == ColumnKind::kDate) add_cycles(encoding, i, survey, bins);
       if (survey.has_missing) flags.push_back({Input::kMissing, i});
       survey.verdict =
           fmt::format("{}{}{}", survey.kind == ColumnKind::kDate ? "dates" : "numbers",

@@ -9,16 +9,26 @@
 namespace ratoon {
 namespace {
 
+using plane_sample = int32_t;
+using plane_cut = int32_t;
+#define CUT(cut) (cut)
 #include "ratoon/data/encode/plane_formulas.h"
+#undef CUT
 
 // Differences did as well with 32 levels as with 256, in an eighth of the flash. Plain values keep
-// all, for a regression.
-constexpr int kValueBits = 8, kDifferenceBits = 5;
+// all where there is room, for a regression.
+constexpr int kMostValueBits = 8, kDifferenceBits = 5;
+// On a chip, a signal of 16-bit samples may take this share of the RAM, or else they get 8 bits.
+// The cuts of its plain values may take this share of the flash.
+constexpr double kSampleRamShare = 0.5, kValueCutsFlashShare = 1.0 / 16;
+// Before its centre is taken off, an integer is limited to this size.
+constexpr double kLargestScaled = 1 << 30;
 // The widest difference spans at most this share of the signal.
 constexpr size_t kLengthOverScale = 6;
 // Values of one plane from which its cuts are taken.
 constexpr size_t kSampledValues = 1 << 14;
 // Values up to this many doublings above nearly all of the training data's keep their differences.
+// 16 bits have room for one such doubling, and 8 for none.
 constexpr int kHeadroomBits = 5;
 // A float has too few digits left for a signal that is this much smaller than its distance from 0.
 constexpr double kFaintestInFloats = 1.0 / 4096;
@@ -34,8 +44,9 @@ class ChannelReader {
 
   void read(size_t channel, size_t first_row, size_t rows) {
     const size_t length = planes_.signal.length;
-    const auto [origin, exponent] = planes_.channels[channel];
+    const auto [origin, exponent, centre] = planes_.channels[channel];
     const double factor = std::ldexp(1.0, exponent);
+    const int32_t largest = planes_.largest();
     integers_.resize(rows * length);
     std::array<double, kRowsPerRead> values;
     for (size_t t = 0; t < length; ++t) {
@@ -43,8 +54,11 @@ class ChannelReader {
       for (size_t row = 0; row < rows; ++row) {
         const double value = in_doubles_ ? values[row] : static_cast<float>(values[row]);
         const double scaled =
-            std::clamp<double>((value - origin) * factor, -Planes::kLargest, Planes::kLargest);
-        integers_[row * length + t] = std::isnan(value) ? INT32_MIN : static_cast<int32_t>(scaled);
+            std::clamp((value - origin) * factor, -kLargestScaled, kLargestScaled);
+        integers_[row * length + t] =
+            std::isnan(value)
+                ? -largest - 1
+                : std::clamp(static_cast<int32_t>(scaled) - centre, -largest, largest);
       }
     }
   }
@@ -55,7 +69,7 @@ class ChannelReader {
     const auto length = static_cast<int32_t>(planes_.signal.length);
     smooth_.assign(&integers_[row * length], &integers_[row * length] + length);
     values_.resize(length);
-    fill_gaps(smooth_.data(), length);
+    fill_gaps(smooth_.data(), length, -planes_.largest() - 1);
     if (wanted(0)) use(0, smooth_);
     for (size_t plane = 1; plane <= last; plane += 2) {
       const int32_t scale = planes_.scale(plane);
@@ -82,12 +96,16 @@ class ChannelReader {
   std::vector<int32_t> integers_, smooth_, values_;
 };
 
-template <int kBits>
-void write_levels(std::span<const int32_t> values, const int32_t* cuts, uint8_t* __restrict out) {
+template <int kBits = kDifferenceBits>
+void write_levels(std::span<const int32_t> values, const int32_t* cuts, int bits,
+                  uint8_t* __restrict out) {
+  if constexpr (kBits < kMostValueBits) {
+    if (bits > kBits) return write_levels<kBits + 1>(values, cuts, bits, out);
+  }
   for (const int32_t value : values) *out++ = plane_level(value, cuts, kBits);
 }
 
-Planes::Channel fit_channel(std::vector<double> values) {
+Planes::Channel fit_channel(std::vector<double> values, const Planes& planes) {
   std::erase_if(values, [](double value) { return !std::isfinite(value); });
   if (values.empty()) return {};
   std::ranges::sort(values);
@@ -95,18 +113,39 @@ Planes::Channel fit_channel(std::vector<double> values) {
   const size_t rare = values.size() / 1000;
   double low = values[rare], high = values[values.size() - 1 - rare];
   if (low == high) std::tie(low, high) = std::pair(values.front(), values.back());
+  const bool is_faint = high - low < kFaintestInFloats * std::abs(low) && high > low;
+  const auto is_float = [](double value) { return value == static_cast<float>(value); };
   Planes::Channel channel;
-  if (high - low < kFaintestInFloats * std::abs(low) && high > low) channel.origin = low;
-  const double size = std::max(std::abs(low - channel.origin), std::abs(high - channel.origin));
-  const int room = std::ilogb(Planes::kLargest) - kHeadroomBits - 1;
-  if (size > 0)
-    channel.exponent = std::clamp(room - std::ilogb(size), -kMostExponent, kMostExponent);
+  if (is_faint && !std::ranges::all_of(values, is_float)) channel.origin = low;
+  low -= channel.origin;
+  high -= channel.origin;
+  const double middle = is_faint || planes.sample_bits < 32 ? std::midpoint(low, high) : 0;
+  const double size = std::max(std::abs(low - middle), std::abs(high - middle));
+  const int headroom = planes.sample_bits == 32 ? kHeadroomBits : planes.sample_bits / 16;
+  const int room = std::ilogb(planes.largest() + 1) - headroom - 1;
+  if (size > 0) channel.exponent = room - std::ilogb(size);
+  if (middle != 0)
+    channel.exponent =
+        std::min(channel.exponent, std::ilogb(kLargestScaled) - 2 - std::ilogb(middle));
+  channel.exponent = std::clamp(channel.exponent, -kMostExponent, kMostExponent);
+  channel.centre = static_cast<int32_t>(std::lround(std::ldexp(middle, channel.exponent)));
   return channel;
+}
+
+void suit_to_chip(Planes& planes, ChipRoom room) {
+  const auto channels = static_cast<double>(planes.signal.channels);
+  const double wide_bytes = 2 * channels * static_cast<double>(planes.signal.length);
+  planes.sample_bits = wide_bytes > kSampleRamShare * static_cast<double>(room.ram) ? 8 : 16;
+  while (planes.value_bits > kDifferenceBits &&
+         channels * (2 << planes.value_bits) >
+             kValueCutsFlashShare * static_cast<double>(room.flash))
+    --planes.value_bits;
 }
 
 // Bins of equal counts, but finer towards both ends, and with a last cut well past each, so that
 // rare extremes stay distinct from ordinary values.
-std::vector<int32_t> fit_cuts(std::vector<int32_t> values, int bits, bool is_symmetric) {
+std::vector<int32_t> fit_cuts(std::vector<int32_t> values, int bits, bool is_symmetric,
+                              int32_t largest) {
   // A signal that is played backwards then has this plane inverted.
   for (size_t i = 0, count = values.size(); i < count && is_symmetric; ++i)
     values.push_back(-values[i]);
@@ -123,14 +162,16 @@ std::vector<int32_t> fit_cuts(std::vector<int32_t> values, int bits, bool is_sym
     cuts.push_back(quantile(1 - share / bins));
   }
   const int32_t low = quantile(1.0 / 100), high = quantile(1 - 1.0 / 100);
-  cuts.insert(cuts.end(), {low - (high - low), high + (high - low)});
+  cuts.insert(cuts.end(),
+              {static_cast<int32_t>(std::max(2 * int64_t{low} - high, -4 * int64_t{largest})),
+               static_cast<int32_t>(std::min(2 * int64_t{high} - low, 4 * int64_t{largest}))});
   std::ranges::sort(cuts);
   return cuts;
 }
 
 }  // namespace
 
-int Planes::bits(size_t plane) const { return order(plane) == 0 ? kValueBits : kDifferenceBits; }
+int Planes::bits(size_t plane) const { return order(plane) == 0 ? value_bits : kDifferenceBits; }
 
 bool Planes::needs_doubles() const {
   return std::ranges::any_of(channels, [](Channel channel) {
@@ -159,9 +200,7 @@ Buffer<uint8_t> Planes::apply(std::span<const Column* const> samples, size_t row
             row, end - 1, [&](size_t plane) { return is_read[first + plane]; },
             [&](size_t plane, std::span<const int32_t> values) {
               uint8_t* out = &bytes[(first_row + row) * width + (first + plane) * signal.length];
-              const int32_t* own = cuts[first + plane].data();
-              plane == 0 ? write_levels<kValueBits>(values, own, out)
-                         : write_levels<kDifferenceBits>(values, own, out);
+              write_levels(values, cuts[first + plane].data(), bits(plane), out);
             });
       }
     }
@@ -187,7 +226,7 @@ void Planes::for_each_channel(std::span<const Column* const> samples, size_t row
 
 std::optional<Planes> learn_planes(const Shape& shape, std::span<const Column* const> samples,
                                    std::span<const uint32_t> rows, Workers& workers,
-                                   std::optional<SignalShape> known) {
+                                   std::optional<SignalShape> known, std::optional<ChipRoom> room) {
   // Wide examples have enough values in fewer rows. Less its first value, a float keeps the digits.
   const size_t most_rows =
       std::clamp(kMaxExampleBytes / samples.size(), size_t{16}, kSignalSampleRows);
@@ -203,6 +242,7 @@ std::optional<Planes> learn_planes(const Shape& shape, std::span<const Column* c
   if (!signal) return std::nullopt;
 
   Planes planes{*signal, 0, std::vector<Planes::Channel>(signal->channels), {}, {}};
+  if (room) suit_to_chip(planes, *room);
   const size_t length = signal->length,
                widest = std::min<size_t>(length / kLengthOverScale, kWidestScale);
   while (size_t{1} << planes.octaves <= widest &&
@@ -215,7 +255,7 @@ std::optional<Planes> learn_planes(const Shape& shape, std::span<const Column* c
     std::vector<double> own;
     for (size_t i = 0; i < sampled * length; i += step)
       own.push_back(values[i / length * samples.size() + signal->place(i % length, channel)]);
-    planes.channels[channel] = fit_channel(std::move(own));
+    planes.channels[channel] = fit_channel(std::move(own), planes);
   });
   workers.for_each(signal->channels, [&](size_t channel, size_t /*worker*/) {
     ChannelReader reader(planes, samples);
@@ -234,21 +274,19 @@ std::optional<Planes> learn_planes(const Shape& shape, std::span<const Column* c
           });
     }
     for (size_t plane = 0; plane < pooled.size(); ++plane) {
-      planes.cuts[channel * pooled.size() + plane] =
-          fit_cuts(std::move(pooled[plane]), planes.bits(plane), planes.order(plane) == 1);
+      planes.cuts[channel * pooled.size() + plane] = fit_cuts(
+          std::move(pooled[plane]), planes.bits(plane), planes.order(plane) == 1, planes.largest());
     }
   });
   return planes;
 }
 
 void to_json(nlohmann::json& json, const Planes& planes) {
-  json = {{"length", planes.signal.length},
-          {"channels_first", planes.signal.channels_first},
-          {"octaves", planes.octaves},
-          {"cuts", planes.cuts},
-          {"read", planes.is_read}};
-  for (const auto& [origin, exponent] : planes.channels)
-    json["channels"].push_back({origin, exponent});
+  json = {{"length", planes.signal.length}, {"channels_first", planes.signal.channels_first},
+          {"octaves", planes.octaves},      {"cuts", planes.cuts},
+          {"read", planes.is_read},         {"bits", {planes.sample_bits, planes.value_bits}}};
+  for (const auto& [origin, exponent, centre] : planes.channels)
+    json["channels"].push_back({origin, exponent, centre});
 }
 
 void from_json(const nlohmann::json& json, Planes& planes) {
@@ -256,14 +294,20 @@ void from_json(const nlohmann::json& json, Planes& planes) {
   json.at("octaves").get_to(planes.octaves);
   json.at("cuts").get_to(planes.cuts);
   json.at("read").get_to(planes.is_read);
-  bool fits = planes.octaves <= std::bit_width(unsigned{kWidestScale}) &&
+  planes.sample_bits = json.at("bits").at(0);
+  planes.value_bits = json["bits"].at(1);
+  bool fits = (planes.sample_bits == 8 || planes.sample_bits == 16 || planes.sample_bits == 32) &&
+              planes.value_bits >= kDifferenceBits && planes.value_bits <= kMostValueBits &&
+              planes.octaves <= std::bit_width(unsigned{kWidestScale}) &&
               planes.signal.length > 0 && planes.signal.length <= kMaxExampleBytes &&
               planes.signal.channels > 0 &&
               planes.count() * planes.signal.length <= kMaxExampleBytes &&
               planes.cuts.size() == planes.count() && planes.is_read.size() == planes.count();
   for (const nlohmann::json& entry : json["channels"]) {
-    const Planes::Channel& channel = planes.channels.emplace_back(entry.at(0), entry.at(1));
-    fits = fits && channel.exponent >= -kMostExponent && channel.exponent <= kMostExponent;
+    const Planes::Channel& channel =
+        planes.channels.emplace_back(entry.at(0), entry.at(1), entry.at(2));
+    fits = fits && channel.exponent >= -kMostExponent && channel.exponent <= kMostExponent &&
+           std::abs(static_cast<double>(channel.centre)) < kLargestScaled;
   }
   for (size_t plane = 0; fits && plane < planes.count(); ++plane)
     fits = planes.cuts[plane].size() + 1 == size_t{1} << planes.bits(plane);

@@ -7,6 +7,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "ratoon/base/parallel.h"
+#include "ratoon/data/encode/chip_room.h"
 #include "ratoon/data/signal_shape.h"
 
 namespace ratoon {
@@ -15,11 +16,11 @@ namespace ratoon {
 inline constexpr int kWidestScale = 32;
 
 struct Planes {
-  // A value becomes the integer (value - origin) * 2^exponent, limited to this size.
-  static constexpr int32_t kLargest = 1 << 27;
+  // A value becomes the integer (value - origin) * 2^exponent - centre, limited to largest().
   struct Channel {
     double origin = 0;
     int exponent = 0;
+    int32_t centre = 0;
   };
 
   SignalShape signal;
@@ -29,6 +30,11 @@ struct Planes {
   std::vector<std::vector<int32_t>> cuts;
   // For each plane, whether it is computed. One that no strand reads is left as zeros.
   std::vector<bool> is_read;
+  // What holds such an integer on a chip: 8, 16 or 32 bits. Plain values get 2^value_bits levels.
+  int sample_bits = 32, value_bits = 8;
+
+  // With 16 bits a second difference fits them too, and with 32 so does a cut well past that.
+  int32_t largest() const { return sample_bits == 8 ? 127 : sample_bits == 16 ? 8191 : 1 << 27; }
 
   size_t per_channel() const { return 1 + 2 * octaves; }
   size_t count() const { return signal.channels * per_channel(); }
@@ -55,7 +61,8 @@ struct Planes {
 // or are `known` to be one.
 std::optional<Planes> learn_planes(const Shape& shape, std::span<const Column* const> samples,
                                    std::span<const uint32_t> rows, Workers& workers,
-                                   std::optional<SignalShape> known = {});
+                                   std::optional<SignalShape> known = {},
+                                   std::optional<ChipRoom> room = {});
 
 void to_json(nlohmann::json& json, const Planes& planes);
 // Throws InputError if they are inconsistent.

@@ -33,6 +33,7 @@ struct DataOptions {
   virtual bool wants_planes() const { return false; }
   bool wants_detector() const { return reject || one_class; }
   double false_alarm_share() const { return reject.value_or(0.01); }
+  virtual std::optional<ChipRoom> chip_room() const { return std::nullopt; }
 
   // Begins its own groups, and leaves that of the classes open. The seed is the search's.
   void declare(OptionTable& table);
