@@ -18,8 +18,10 @@ ratoon_layer(explain COLD PUBLIC ratoon_model PRIVATE ratoon_language ratoon_sim
 set_source_files_properties(explain/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 ratoon_embed(ratoon_explain listing_runtime.inc explain/listing_runtime.txt)
 ratoon_layer(export COLD PUBLIC ratoon_model PRIVATE ratoon_language system::protozero)
-ratoon_embed(ratoon_export plane_formulas.inc data/encode/plane_formulas.h)
-ratoon_layer(learn PUBLIC ratoon_model ratoon_search PRIVATE ratoon_device ratoon_language ratoon_simd)
+ratoon_embed(ratoon_export c_runtime.inc export/runtime/*.c data/encode/plane_formulas.h
+  data/recordings/log_mel_formulas.h model/novelty/novelty_formulas.h)
+ratoon_embed(ratoon_export chip_prices.inc export/chip_prices.csv)
+ratoon_layer(learn PUBLIC ratoon_export ratoon_search PRIVATE ratoon_device ratoon_language ratoon_simd)
 ratoon_embed(ratoon_learn row_hash.inc ${PROJECT_SOURCE_DIR}/programs/row_hash.rasm)
 
 ratoon_layer(run COLD PUBLIC ratoon_learn ratoon_explain PRIVATE tomlplusplus::tomlplusplus ZLIB::ZLIB)

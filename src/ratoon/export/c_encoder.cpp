@@ -1,4 +1,4 @@
-// The encoding of a table or a signal, as C.
+// The encoding of a table or an array, as C.
 
 #include <algorithm>
 #include <cmath>
@@ -8,92 +8,13 @@
 #include "ratoon/base/category_codes.h"
 #include "ratoon/base/text.h"
 #include "ratoon/data/encode/categories.h"
-#include "ratoon/export/c_file.h"
-#include "ratoon/export/c_text.h"
+#include "ratoon/export/c_parts.h"
 
 namespace ratoon {
 namespace {
 
-#define RATOON_LEVEL(name, type)                                                                \
-  {name,                                                                                        \
-   "/* The bin of x, spread from 0 to 255. */\nstatic uint8_t " name "(" type " x, const " type \
-   " *cuts, int count) {\n"                                                                     \
-   "    int low = 0, high = count;\n"                                                           \
-   "    while (low < high) {\n        const int middle = (low + high) / 2;\n"                   \
-   "        if (x > cuts[middle]) low = middle + 1; else high = middle;\n    }\n"               \
-   "    return (uint8_t)((255 * (int32_t)low + count / 2) / count);\n}"}
-#define RATOON_MISSING(type, bits, infinity)                                                 \
-  {"is_missing_" type,                                                                       \
-   "/* By its bits, since -ffast-math assumes that no number is NaN. */\nstatic int "        \
-   "is_missing_" type "(const " type                                                         \
-   " *x) {\n"                                                                                \
-   "    union { unsigned char bytes[sizeof(" type ")]; " bits                                \
-   " bits; } copy;\n"                                                                        \
-   "    for (unsigned i = 0; i < sizeof *x; ++i) copy.bytes[i] = ((const volatile unsigned " \
-   "char *)x)[i];\n    return (" bits ")(copy.bits << 1) >> 1 > " infinity ";\n}"}
-constexpr CHelper kEncoderHelpers[] = {
-    RATOON_LEVEL("int16_level", "int16_t"),
-    RATOON_LEVEL("float_level", "float"),
-    RATOON_LEVEL("double_level", "double"),
-    RATOON_MISSING("float", "uint32_t", "0x7F800000"),
-    RATOON_MISSING("double", "uint64_t", "0x7FF0000000000000"),
-    {"phase", R"(/* Without `volatile`, -ffast-math would multiply by a rounded reciprocal. */
-static double phase(double days, double period) {
-    volatile double dividend = days, divisor = period, quotient = dividend / divisor;
-    double cycles = quotient;
-    if (!(cycles > -2e9 && cycles < 2e9)) return cycles;
-    cycles -= (int32_t)cycles;
-    return cycles < 0 ? cycles + 1 : cycles;
-})"},
-    {"skip_text", R"(/* Where the text goes on after `word`, or null if it starts otherwise. */
-static const char *skip_text(const char *at, const char *word, int ignores_case) {
-    for (; *word != 0; ++at, ++word) {
-        if ((ignores_case && *at >= 'A' && *at <= 'Z' ? *at + 32 : *at) != *word) return 0;
-    }
-    return at;
-})"},
-    {"trim", R"(static void trim(const char **first, const char **end) {
-    for (const char *at = *end = *first; *at != 0;) {
-        const char *next = 0;
-        for (unsigned i = 0; next == 0 && i < sizeof spaces / sizeof *spaces; ++i) next = skip_text(at, spaces[i], 0);
-        if (next == 0) *end = next = at + 1;
-        else if (at == *first) *first = *end = next;
-        at = next;
-    }
-})"},
-    {"bare_decimal",
-     R"(/* Takes the sign and needless zeros off a plain number, and returns whether it is negative. */
-static int bare_decimal(const char **first, const char **end) {
-    const int is_negative = **first == '-';
-    const char *at = *first + (is_negative || **first == '+'), *last = *end;
-    int digits = 0, points = 0;
-    for (const char *c = at; c < last; ++c) {
-        if (*c >= '0' && *c <= '9') digits = 1;
-        else if (*c != '.' || points++ > 0) return 0;
-    }
-    if (!digits) return 0;
-    while (points && last[-1] == '0') --last;
-    last -= last[-1] == '.';
-    while (at < last && *at == '0') ++at;
-    *first = at < last ? at : "0";
-    *end = at < last ? last : *first + 1;
-    return is_negative;
-})"},
-    {"find_category",
-     R"(/* The first `exact` spellings must match as they are. The others match in any letter case. */
-static int find_category(const char *text, const struct spelling *list, int exact, int count) {
-    const char *first = text != 0 ? text : "", *end;
-    int is_negative = 0;
-    trim(&first, &end);
-    for (int i = 0; i < count; ++i) {
-        if (i == exact) is_negative = bare_decimal(&first, &end);
-        if (is_negative && list[i].text[0] != '-') continue;
-        if (skip_text(first, list[i].text + is_negative, i >= exact) == end) return list[i].category;
-    }
-    return -1;
-})"}};
-#undef RATOON_LEVEL
-#undef RATOON_MISSING
+// Each of kSpaces, and a 0 after it, fits in this many bytes.
+constexpr size_t kSpaceBytes = 4;
 
 // Keywords of C and C++, and macros that common headers or compilers define.
 constexpr std::string_view kReserved =
@@ -109,8 +30,11 @@ constexpr std::string_view kReserved =
 
 class EncoderWriter {
  public:
-  EncoderWriter(const Encoding& encoding, const std::vector<bool>& inputs_read)
-      : encoding_(encoding), inputs_read_(inputs_read) {}
+  EncoderWriter(CSource& source, const Schema& schema, const std::vector<bool>& inputs_read)
+      : source_(source),
+        encoding_(schema.encoding),
+        inputs_read_(inputs_read),
+        takes_floats_(schema.windowing.has_value()) {}
 
   // An array without names comes as an array, and anything else as a struct.
   CEncoder write() {
@@ -119,7 +43,10 @@ class EncoderWriter {
           return encoding_.kinds[i] == ColumnKind::kNumber;
         });
     CEncoder result = is_array ? write_for_array() : write_for_row();
-    result.code = tables_ + with_helpers(kEncoderHelpers, body_.text());
+    source_.add_function(body_.text(),
+                         fmt::format("{}{}", needs_doubles_ ? "wide_" : "", result.argument));
+    counts_[{"$_encode", "calls"}] = 1;
+    for (const auto& [key, times] : counts_) source_.count(key.first, key.second, times);
     result.needs_doubles = needs_doubles_;
     return result;
   }
@@ -131,79 +58,121 @@ class EncoderWriter {
     return encoding_.takes_int16 ? "int16_t" : scale.needs_doubles ? "double" : "float";
   }
 
-  // Returns the call that gives a level.
-  std::string level(const Input& input, std::string_view value) {
-    const Scale& scale = encoding_.scales[input.scale];
+  // A statement that runs so many times.
+  void count(const std::string& statement, double times = 1) {
+    ++counts_[{"$_encode", "flash:" + statement}];
+    counts_[{"$_encode", statement}] += times;
+  }
+
+  void add_cuts(size_t number) {
+    if (!scales_written_.insert(number).second) return;
+    const Scale& scale = encoding_.scales[number];
     const std::string_view type = type_of(scale);
-    if (scales_written_.insert(input.scale).second) {
-      tables_ += c_array(fmt::format("static const {} cuts_{}[]", type, input.scale), scale.cuts,
-                         [&](double cut) {
-                           return type == "int16_t" ? kCInteger(std::lround(std::floor(cut)))
-                                  : type == "float" ? c_float(cut)
-                                                    : c_double(cut);
-                         }) +
-                 '\n';
+    const std::string name = fmt::format("cuts_{}", number);
+    if (type == "double") {
+      source_.add_text(
+          c_array(fmt::format("static const double {}[]", name), scale.cuts, c_double));
+      source_.tables.bytes += sizeof(double) * scale.cuts.size();
+      return;
     }
-    return fmt::format("{}_level(({}){}, cuts_{}, {})", type == "int16_t" ? "int16" : type, type,
-                       value, input.scale, scale.cuts.size());
+    const auto items = c_items(scale.cuts, [&](double cut) {
+      return type == "float" ? c_float(cut) : kCInteger(std::lround(std::floor(cut)));
+    });
+    source_.add_table(type, name, items, {items.size() * (type == "float" ? 4 : 2)});
   }
 
-  // The byte for a variable of that type.
+  // The byte for a variable of that type, in a statement that runs so many times.
   std::string number_byte(const Input& input, std::string_view type, const std::string& variable,
-                          std::string_view fallback) {
-    if (type == "int16_t") return level(input, variable);
+                          std::string_view fallback, double times = 1) {
     needs_doubles_ = needs_doubles_ || type == "double";
-    const std::string number =
-        input.period == 0
-            ? variable
-            : fmt::format("phase({} + {}, {})", variable, -kCycleStart, c_double(input.period));
-    const bool is_flag = input.kind == Input::kMissing;
-    return fmt::format("is_missing_{}(&{}) ? {} : {}", type, variable, is_flag ? "255" : fallback,
-                       is_flag ? "0" : level(input, number));
+    if (input.kind == Input::kMissing) {
+      count("flags", times);
+      counts_[{fmt::format("is_missing_{}", type), "calls"}] += times;
+      return fmt::format("(uint8_t)-is_missing_{}({})", type, variable);
+    }
+    add_cuts(input.scale);
+    const Scale& scale = encoding_.scales[input.scale];
+    const std::string_view own = type_of(scale);
+    needs_doubles_ = needs_doubles_ || own == "double";
+    const std::string function = fmt::format("{}_level", own == "int16_t" ? "int16" : own);
+    count(input.period != 0 ? "phases" : own == type ? "levels" : "converted_levels", times);
+    counts_[{function, "calls"}] += times;
+    counts_[{function, "halvings"}] += times * std::bit_width(scale.cuts.size());
+    counts_[{"quotient", "bytes"}] += times;
+    if (own != "int16_t") counts_[{fmt::format("is_missing_{}", own), "calls"}] += times;
+    if (input.period != 0) {
+      counts_[{"phase", "calls"}] += times;
+      counts_[{"is_missing_double", "calls"}] += times;
+    }
+    std::string number = input.period == 0 ? variable
+                                           : fmt::format("phase({}, {}, {})", variable, kCycleStart,
+                                                         c_double(input.period));
+    if (own != type) {
+      const char* conversion = own == "float" ? "narrowed" : "widened";
+      number = fmt::format("{}({})", conversion, number);
+      counts_[{conversion, "calls"}] += times;
+    }
+    return fmt::format("{}({}, cuts_{}, {}{})", function, number, input.scale, scale.cuts.size(),
+                       own == "int16_t" ? "" : fmt::format(", {}", fallback));
   }
 
+  // Inputs that nothing reads are left as they are. Those that are alike share a loop.
   CEncoder write_for_array() {
     const auto& inputs = encoding_.inputs;
-    const bool has_doubles = std::ranges::any_of(encoding_.scales, &Scale::needs_doubles);
+    const bool has_doubles =
+        !takes_floats_ && std::ranges::any_of(encoding_.scales, &Scale::needs_doubles);
     const std::string_view type = type_of({{}, has_doubles});
-    const std::string parameter = fmt::format("const {} *values", type);
     const auto place = [&](const Input& input) {
       return input.column - (input.column > encoding_.target_column.value_or(SIZE_MAX));
     };
-    if (!encoding_.takes_int16)
-      tables_ += c_array("static const uint8_t fallbacks[]", inputs,
-                         [](const Input& in) { return kCInteger(in.fallback); }) +
-                 '\n';
-    body_.line("void $_encode({}, uint8_t *input) {{", parameter);
-    body_.line("(void)values{};", encoding_.takes_int16 ? "" : ", (void)fallbacks");
-    for (size_t first = 0, end = 0; first < inputs.size(); first = end) {
+    body_.line("void $_encode(const $_value *values, uint8_t *input) {{");
+    body_.line("(void)values;");
+    write_clearing();
+    std::vector<bool> is_written(inputs.size());
+    for (size_t first = 0; first < inputs.size(); ++first) {
+      if (is_written[first] || !is_read(first)) continue;
       const Input& input = inputs[first];
-      bool any_is_read = false;
-      for (; end < inputs.size() && inputs[end].kind == input.kind &&
-             inputs[end].scale == input.scale && place(inputs[end]) == place(input) + end - first;
-           ++end) {
-        any_is_read = any_is_read || is_read(end);
+      const auto is_alike = [&](size_t i) {
+        return i < inputs.size() && !is_written[i] && inputs[i].kind == input.kind &&
+               inputs[i].scale == input.scale && place(inputs[i]) == place(input) + i - first;
+      };
+      // The channels of a signal take turns.
+      size_t stride = 1, last = first;
+      while (stride < encoding_.scales.size() && encoding_.is_signal && !is_alike(first + stride))
+        ++stride;
+      while (is_alike(last + stride)) is_written[last += stride] = true;
+      if (last == first) {
+        const std::string value = fmt::format("values[{}]", place(input));
+        body_.line("input[{}] = {};", first,
+                   number_byte(input, type, value, kCInteger(input.fallback)));
+        continue;
       }
-      const bool loops = end > first + 1;
-      const std::string index = loops ? "i" : kCInteger(first);
-      const ptrdiff_t offset = place(input) - first;
-      const std::string value = !loops        ? fmt::format("values[{}]", place(input))
-                                : offset == 0 ? "values[i]"
-                                              : fmt::format("values[i + {}]", offset);
-      body_.line("{}input[{}] = {};",
-                 loops ? fmt::format("for (int32_t i = {}; i < {}; ++i) ", first, end) : "", index,
-                 !any_is_read
-                     ? "0"
-                     : number_byte(input, type, value, fmt::format("fallbacks[{}]", index)));
+      if (type != "int16_t" && input.kind == Input::kLevel &&
+          !std::exchange(has_fallbacks_, true)) {
+        source_.add_table("uint8_t", "fallbacks",
+                          c_items(inputs, [](const Input& in) { return kCInteger(in.fallback); }),
+                          {inputs.size()});
+      }
+      const size_t passes = (last - first) / stride + 1;
+      count("loops", static_cast<double>(passes));
+      const std::string value =
+          fmt::format("values[i + {}]", static_cast<ptrdiff_t>(place(input) - first));
+      body_.line(
+          "for (int32_t i = {}; i <= {}; i += {}) input[i] = {};", first, last, stride,
+          number_byte(input, type, value, "STORED(fallbacks[i])", static_cast<double>(passes)));
     }
     body_.line("}}");
-    const size_t count = encoding_.kinds.size() - encoding_.target_column.has_value();
-    return {fmt::format("/* `values` is one example as in the training data, without its target.{} "
-                        "*/\n#define $$_VALUES {}\n\n",
-                        encoding_.takes_int16 ? "" : " NaN is missing.", count),
-            parameter,
-            "values",
-            {}};
+    const size_t values = encoding_.kinds.size() - encoding_.target_column.has_value();
+    source_.declare(fmt::format(
+        "\n/* `values` is one example as in the training data, without its target.{} */\n"
+        "#define $$_VALUES {}\ntypedef {} $_value;\n",
+        encoding_.takes_int16 ? "" : " NaN is missing.", values, type));
+    return {"values", {values * bytes_of_type(type)}};
+  }
+
+  void write_clearing() {
+    body_.line("for (int32_t i = 0; i < $$_INPUT_BYTES; ++i) ((volatile uint8_t *)input)[i] = 0;");
+    counts_[{"$_encode", "bytes"}] = static_cast<double>(encoding_.inputs.size());
   }
 
   std::string field_name(size_t column) {
@@ -220,37 +189,68 @@ class EncoderWriter {
     return name;
   }
 
+  void add_spaces() {
+    Bytes bytes(kSpaces.size() * kSpaceBytes);
+    for (size_t i = 0; i < kSpaces.size(); ++i)
+      std::ranges::copy(kSpaces[i], &bytes[i * kSpaceBytes]);
+    source_.add_integers("uint8_t", "spaces", bytes, 1);
+  }
+
+  // Counts the work for the slowest spelling, if that were the last.
+  void add_spellings(size_t number, std::span<const Spelling> list) {
+    std::vector<std::string> items;
+    size_t bytes = 0, longest = 0, most_compared = 0;
+    std::map<std::string_view, size_t> openings;
+    for (const auto& [text, category] : list) {
+      for (size_t i = 1; i <= text.size(); ++i) ++openings[std::string_view(text).substr(0, i)];
+    }
+    for (const auto& [text, category] : list) {
+      const auto code = static_cast<uint16_t>(category);
+      items.push_back(fmt::format("/* {} */ {}, {}, ", c_string(text), code & 255, code >> 8));
+      for (const uint8_t byte : bytes_of(text)) items.back() += fmt::format("{}, ", byte);
+      items.back() += '0';
+      bytes += text.size() + 3;
+      longest = std::max(longest, text.size());
+      size_t compared = 0;
+      for (size_t i = 1; i <= text.size(); ++i)
+        compared += openings[std::string_view(text).substr(0, i)];
+      most_compared = std::max(most_compared, compared);
+    }
+    source_.add_table("uint8_t", fmt::format("spellings_{}", number), items, {bytes});
+    for (const char* function : {"find_category", "trim", "bare_decimal"})
+      ++counts_[{function, "calls"}];
+    counts_[{"find_category", "bytes"}] += static_cast<double>(bytes);
+    for (const char* function : {"find_category", "skip_text"})
+      counts_[{function, "spellings"}] += static_cast<double>(list.size());
+    counts_[{"trim", "letters"}] += static_cast<double>(longest);
+    counts_[{"skip_text", "letters"}] += static_cast<double>(most_compared);
+  }
+
   void write_categories(const std::string& field, std::span<const size_t> inputs) {
-    if (std::ranges::none_of(inputs, [&](size_t i) { return is_read(i); })) {
-      for (const size_t i : inputs) body_.line("input[{}] = 0;", i);
-      return;
-    }
-    if (!std::exchange(has_spellings_, true)) {
-      tables_ += "struct spelling { const char *text; int16_t category; };\n" +
-                 c_array("static const char *const spaces[]", kSpaces, c_string) + '\n';
-    }
+    if (std::ranges::none_of(inputs, [&](size_t i) { return is_read(i); })) return;
+    if (!std::exchange(has_spellings_, true)) add_spaces();
     auto [list, loose] = spellings_of(encoding_, inputs);
     const size_t exact = list.size();
     for (const auto& [text, category] : loose)
       list.push_back({bare_decimal(text).value_or(ascii_lower(text)), category});
-    tables_ += c_array(fmt::format("static const struct spelling spellings_{}[]", inputs[0]), list,
-                       [](const Spelling& one) {
-                         return fmt::format("{{{}, {}}}", c_string(one.text), one.category);
-                       }) +
-               '\n';
+    add_spellings(inputs[0], list);
+    count("texts");
     body_.line("{{");
     body_.line("const int found = find_category(row->{}, spellings_{}, {}, {});", field, inputs[0],
                exact, list.size());
     const auto count_of = [&](size_t i) { return encoding_.inputs[i].categories.size(); };
     if (count_of(inputs[0]) == 1) {
-      body_.line("for (int i = 0; i < {}; ++i) input[{} + i] = i == found ? 255 : 0;",
-                 inputs.size(), inputs[0]);
+      body_.line("write_one_hot(found, input + {}, {});", inputs[0], inputs.size());
+      count("one_hots");
+      ++counts_[{"write_one_hot", "calls"}];
+      counts_[{"write_one_hot", "bytes"}] += static_cast<double>(inputs.size());
     }
     for (size_t first = 0;
          const size_t i : inputs.first(count_of(inputs[0]) > 1 ? inputs.size() : 0)) {
-      body_.line(
-          "input[{0}] = (uint8_t)(found >= {1} && found < {2} ? (found - {1} + 1) * {3} : 0);", i,
-          first, first + count_of(i), category_code(0, count_of(i)));
+      body_.line("input[{}] = category_byte(found, {}, {}, {});", i, first, count_of(i),
+                 category_code(0, count_of(i)));
+      count("codes");
+      ++counts_[{"category_byte", "calls"}];
       first += count_of(i);
     }
     body_.line("}}");
@@ -258,8 +258,10 @@ class EncoderWriter {
 
   CEncoder write_for_row() {
     std::string fields;
+    CSize size;
     body_.line("void $_encode(const $_row *row, uint8_t *input) {{");
     body_.line("(void)row;");
+    write_clearing();
     for (const auto& [column, inputs] : encoding_.inputs_by_column()) {
       const ColumnKind kind = encoding_.kinds[column];
       const std::string field = field_name(column), value = "row->" + field;
@@ -276,41 +278,40 @@ class EncoderWriter {
                             kind == ColumnKind::kDate ? ", in days from 1970-01-01"
                             : unit.empty()            ? ""
                                                       : ", in " + c_string(unit));
+      size = size + (kind == ColumnKind::kText ? CSize{0, 1}
+                                               : CSize{is_wide ? sizeof(double) : sizeof(float)});
       if (kind == ColumnKind::kText) write_categories(field, inputs);
       for (size_t i = 0; i < inputs.size() && kind != ColumnKind::kText; ++i) {
         const Input& input = encoding_.inputs[inputs[i]];
-        body_.line("input[{}] = {};", inputs[i],
-                   is_read(inputs[i]) ? number_byte(input, is_wide ? "double" : "float", value,
-                                                    kCInteger(input.fallback))
-                                      : "0");
+        if (!is_read(inputs[i])) continue;
+        body_.line(
+            "input[{}] = {};", inputs[i],
+            number_byte(input, is_wide ? "double" : "float", value, kCInteger(input.fallback)));
       }
     }
     body_.line("}}");
-    return {
-        "/* A missing number is NaN, and a missing text is a null pointer. Text is UTF-8. "
+    source_.declare(
+        "\n/* A missing number is NaN, and a missing text is a null pointer. Text is UTF-8. "
         "*/\ntypedef struct {\n" +
-            fields + "} $_row;\n\n",
-        "const $_row *row",
-        "row",
-        {}};
+        fields + "} $_row;\n");
+    return {"row", size};
   }
 
+  CSource& source_;
   const Encoding& encoding_;
   const std::vector<bool>& inputs_read_;
-  std::string tables_;
+  const bool takes_floats_;  // Whatever its scales.
   CBlock body_;
+  std::map<std::pair<std::string, std::string>, double> counts_;  // By function and what it does.
   std::set<size_t> scales_written_;
   std::set<std::string> names_taken_;
-  bool has_spellings_ = false, needs_doubles_ = false;
+  bool has_spellings_ = false, has_fallbacks_ = false, needs_doubles_ = false;
 };
 
 }  // namespace
 
-CEncoder c_encoder(const Encoding& encoding, const std::vector<bool>& inputs_read) {
-  if (!encoding.planes) return EncoderWriter(encoding, inputs_read).write();
-  CEncoder encoder = c_planes(*encoding.planes, encoding.takes_int16);
-  encoder.code = with_helpers(kEncoderHelpers, std::move(encoder.code));
-  return encoder;
+CEncoder add_encoder(CSource& source, const Schema& schema, const CScorer& scorer) {
+  return EncoderWriter(source, schema, scorer.read).write();
 }
 
 }  // namespace ratoon

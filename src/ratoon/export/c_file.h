@@ -1,39 +1,47 @@
 #pragma once
 
-// A model as C99 with no library calls and no heap. docs/export.md describes the result.
+// A model as C99 with no library calls, no heap and no recursion. docs/export.md describes it.
 
+#include "ratoon/export/compact_code.h"
 #include "ratoon/model/model.h"
 
 namespace ratoon {
 
 inline constexpr std::string_view kCOpening = "/* Written by Ratoon";
 
+enum class CForm { kPlain, kCompact };
+
+// What $_encode takes: "values", or a "row". Empty for a model that takes bytes.
+struct CEncoder {
+  std::string_view argument;
+  CSize size{};
+  bool needs_doubles = false;  // Of 64 bits.
+
+  std::string parameter() const {
+    return argument == "row" ? "const $_row *row" : "const $_value *values";
+  }
+};
+
+struct CModel {
+  CSource source;
+  std::string_view kind;
+  CEncoder encoder{};
+  bool needs_doubles = false;  // Of 64 bits.
+};
+
+// A network has only one form. Throws InputError with the reason if the model has no such form.
+CModel c_model(const Model& model, CForm form);
+// With that code in place of its program, and less what count_voters counts.
+CModel c_model(const Model& model, const CompactCode& code);
+
 // The source does not need the header.
 struct CFiles {
   std::string source, header;
 };
+// `preface` goes at the top of both.
+CFiles c_files(const CModel& model, const std::string& prefix, std::string_view preface);
 
-// Throws InputError with the reason if the model has no such form.
-CFiles c_files(const Model& model, const std::string& prefix, bool compact);
-
-// The parts of the source.
-
-// Defines $_scores. If `answers` is set, it also defines $_predict.
-struct CScorer {
-  std::string code;
-  bool answers = false;
-  std::vector<bool> inputs_read{};  // Empty if any may be.
-};
-CScorer c_scorer(const ProgramModel& program, const Schema& schema, bool compact);
-CScorer c_scorer(const NetworkModel& network, const Schema& schema, bool compact);
-
-// Defines $_encode, which takes `parameter`.
-struct CEncoder {
-  std::string types, parameter, argument, code;
-  bool needs_doubles = false;  // Of 64 bits.
-};
-// Of a signal. Its code may call the helpers that c_encoder adds.
-CEncoder c_planes(const Planes& planes, bool takes_int16);
-CEncoder c_encoder(const Encoding& encoding, const std::vector<bool>& inputs_read);
+// Puts the user's prefix in place of `$`, and that in capitals in place of `$$`.
+std::string with_prefix(std::string_view text, const std::string& prefix);
 
 }  // namespace ratoon

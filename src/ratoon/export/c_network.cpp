@@ -1,30 +1,17 @@
 // A network as C.
 
-#include "ratoon/export/c_file.h"
-#include "ratoon/export/c_text.h"
+#include "ratoon/export/c_parts.h"
 
 namespace ratoon {
 namespace {
 
-constexpr CHelper kNetworkHelpers[] = {{"exponential", R"(static float exponential(float x) {
-    const float limited = x < -40 ? -40 : x > 40 ? 40 : x;
-    const int twos = (int)(limited * 1.442695f + 64.5f) - 64;
-    const float rest = limited - (float)twos * 0.693359375f + (float)twos * 2.12194440e-4f;
-    union { uint32_t bits; float value; } power;
-    float series = 1;
-    for (int term = 7; term > 0; --term) series = 1 + series * rest / (float)term;
-    power.bits = (uint32_t)(twos + 127) << 23;
-    return series * power.value;
-})"}};
-
-// In the order of Activation, on `sum`.
-constexpr std::string_view kActivations[] = {
-    "sum < 0 ? 0 : sum",           "2 / (1 + exponential(-2 * sum)) - 1",
-    "1 / (1 + exponential(-sum))", "sum > 0 ? 1.0f : 0.0f",
-    "sum > 0 ? 1.0f : -1.0f",      "sum"};
+// In the order of Activation: the function of runtime/units.c.
+constexpr const char* kActivations[] = {"relu_unit", "tanh_unit", "sigmoid_unit",
+                                        "step_unit", "sign_unit", "linear_unit"};
 
 // Each table has a part for each member.
-std::string layer_tables(const NetworkModel& model, size_t index, const PackedWeights& packed) {
+void add_tables(CSource& source, const NetworkModel& model, size_t index,
+                const PackedWeights& packed) {
   const std::vector<Layer>& layers = model.network.layers();
   const Layer& layer = layers[index];
   const bool is_rounded = model.weight_type != WeightType::kFloat;
@@ -43,12 +30,16 @@ std::string layer_tables(const NetworkModel& model, size_t index, const PackedWe
     }
     if (is_rounded) steps.push_back(c_float(packed.steps[member * layers.size() + index]));
   }
-  return c_array(
-             fmt::format("static const {} weights_{}[]", is_rounded ? "int8_t" : "float", index),
-             weights) +
-         c_array(fmt::format("static const float biases_{}[]", index), biases) +
-         (is_rounded ? c_array(fmt::format("static const float steps_{}[]", index), steps) : "") +
-         '\n';
+  source.add_table(is_rounded ? "int8_t" : "float", fmt::format("weights_{}", index), weights,
+                   {weights.size() * (is_rounded ? 1 : 4)});
+  source.add_table("float", fmt::format("biases_{}", index), biases, {4 * biases.size()});
+  if (is_rounded)
+    source.add_table("float", fmt::format("steps_{}", index), steps, {4 * steps.size()});
+}
+
+std::string dot_function(const NetworkModel& model, size_t layer) {
+  return fmt::format("dot_{}_{}", model.weight_type == WeightType::kFloat ? "floats" : "integers",
+                     layer == 0 ? "bytes" : "units");
 }
 
 void write_layer(const NetworkModel& model, size_t index, CBlock& c) {
@@ -57,40 +48,56 @@ void write_layer(const NetworkModel& model, size_t index, CBlock& c) {
   if (!is_last) c.line("float units_{}[{}];", index, layer.outputs);
   c.line("for (int32_t unit = 0; unit < {}; ++unit) {{", layer.outputs);
   c.line("const int32_t row = member * {} + unit;", layer.outputs);
-  c.line("float sum = 0;");
-  c.line("for (int32_t i = 0; i < {0}; ++i) sum += weights_{1}[row * {0} + i] * {2};", layer.inputs,
-         index,
-         index == 0 ? "(float)(input[i] - zeros[i])" : fmt::format("units_{}[i]", index - 1));
-  c.line("sum = sum{}{} + biases_{}[row];", index == 0 ? " * " + c_float(model.coding.scale) : "",
-         model.weight_type == WeightType::kFloat ? "" : fmt::format(" * steps_{}[member]", index),
-         index);
+  c.line("const float sum = {}(weights_{} + row * {}, {}, {});", dot_function(model, index), index,
+         layer.inputs, index == 0 ? "input" : fmt::format("units_{}", index - 1), layer.inputs);
   // Two classes share one output, which is the second's lead.
   const bool is_shared = is_last && model.network.classes() == 2;
-  c.line("{}[unit{}] = {};", is_last ? "scores" : fmt::format("units_{}", index),
-         is_shared ? " + 1" : "", kActivations[static_cast<size_t>(layer.activation)]);
+  c.line("{}[unit{}] = {}(sum{}{} + STORED_FLOAT(biases_{}[row]));",
+         is_last ? "scores" : fmt::format("units_{}", index), is_shared ? " + 1" : "",
+         kActivations[static_cast<size_t>(layer.activation)],
+         index == 0 ? " * " + c_float(model.coding.scale) : "",
+         model.weight_type == WeightType::kFloat
+             ? ""
+             : fmt::format(" * STORED_FLOAT(steps_{}[member])", index),
+         index);
   c.line("}}");
   if (is_shared) c.line("scores[0] = 0;");
 }
 
-}  // namespace
-
-CScorer c_scorer(const NetworkModel& network, const Schema& /*schema*/, bool compact) {
-  if (compact)
-    throw InputError(
-        "only a program has a compact form; train with --weights int8 for a smaller network");
+void add_member(CSource& source, const NetworkModel& network) {
   const PackedWeights packed =
       network.weight_type == WeightType::kFloat ? PackedWeights() : network.pack();
-  std::string tables =
-      c_array("static const uint8_t zeros[]", network.coding.zeros, kCInteger) + '\n';
+  const std::vector<Layer>& layers = network.network.layers();
+  source.add_integers("uint8_t", "zeros", network.coding.zeros, 1);
   CBlock c;
+  CSize hidden;
   c.line("static void run_member(int32_t member, const uint8_t *input, float *scores) {{");
-  for (size_t index = 0; index < network.network.layers().size(); ++index) {
-    tables += layer_tables(network, index, packed);
+  for (size_t index = 0; index < layers.size(); ++index) {
+    add_tables(source, network, index, packed);
     write_layer(network, index, c);
+    if (index > 0) hidden.bytes += 4 * layers[index].inputs;
   }
-  c.line("}}\n");
+  c.line("}}");
+  source.add_function(c.text(), network.weight_type == WeightType::kFloat ? "floats" : "integers",
+                      hidden);
+  for (size_t index = 0; index < layers.size(); ++index) {
+    const auto units = static_cast<double>(layers[index].outputs * network.member_count());
+    source.count("run_member", "flash:layers");
+    source.count("run_member", "units", units);
+    source.count(kActivations[static_cast<size_t>(layers[index].activation)], "calls", units);
+    source.count(dot_function(network, index), "weights",
+                 units * static_cast<double>(layers[index].inputs));
+  }
+}
+
+}  // namespace
+
+CScorer add_network(CSource& source, const NetworkModel& network, const Schema& schema) {
+  add_member(source, network);
+  const bool is_alone = network.member_count() == 1;
+  CBlock c;
   c.line("void $_scores(const uint8_t *input, float *scores) {{");
-  if (network.member_count() == 1) {
+  if (is_alone) {
     c.line("run_member(0, input, scores);");
   } else {
     c.line("for (int32_t member = 0; member < {}; ++member) {{", network.member_count());
@@ -104,7 +111,13 @@ CScorer c_scorer(const NetworkModel& network, const Schema& /*schema*/, bool com
     c.line("}}");
   }
   c.line("}}");
-  return {tables + with_helpers(kNetworkHelpers, c.text())};
+  source.add_function(c.text(), is_alone ? "network" : "members",
+                      {is_alone ? 0 : 4 * schema.outputs()});
+  source.count("$_scores", is_alone ? "calls" : "scores",
+               is_alone ? 1 : static_cast<double>(network.member_count() * schema.outputs()));
+  CScorer scorer{"float"};
+  add_single_step(source, schema, scorer);
+  return scorer;
 }
 
 }  // namespace ratoon

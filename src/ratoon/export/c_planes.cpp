@@ -1,100 +1,162 @@
 // A signal's planes as C. Only those that the program reads are computed.
 
 #include <cmath>
+#include <numeric>
 
-#include "ratoon/export/c_file.h"
-#include "ratoon/export/c_text.h"
+#include "ratoon/export/c_parts.h"
 
 namespace ratoon {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> kPlaneFormulas[] = {
-#include "plane_formulas.inc"
+constexpr std::string_view kPlaneTypes = R"(struct plane {
+    int32_t first_cut, place;
+    int16_t channel;
+    uint8_t loads, scale, order, bits;
 };
-
-constexpr std::string_view kWritePlane = R"(
-static inline void write_plane(const int32_t *x, int32_t scale, int order, const int32_t *cuts, int bits,
-                               uint8_t *plane) {
-    for (int32_t t = 0; t < $$_LENGTH; ++t) {
-        plane[t] = plane_level(order == 0 ? x[t] : plane_value(x, $$_LENGTH, t, scale, order), cuts, bits);
-    }
-}
-
-static inline void smooth(const int32_t *x, int32_t scale, int32_t *result) {
-    for (int32_t t = 0; t < $$_LENGTH; ++t) result[t] = plane_value(x, $$_LENGTH, t, scale, 0);
-}
-
 )";
+constexpr size_t kPlaneBytes = 16, kChannelBytes = 12, kDoubleChannelBytes = 24;
 
-// Leaves the channel in x[0], as the integers that Planes::apply makes of it.
-void write_integers(const Planes& planes, size_t channel, std::string_view type, CBlock& c) {
-  const auto [origin, exponent] = planes.channels[channel];
-  const std::string value = fmt::format("values[{} + {} * t]", planes.signal.place(0, channel),
-                                        planes.signal.time_stride());
-  c.line("for (int32_t t = 0; t < $$_LENGTH; ++t) {{");
-  if (type == "int16_t") {
-    const int64_t factor = int64_t{1} << exponent, limit = Planes::kLargest / factor;
-    c.line("const int32_t value = (int32_t){} - {};", value, std::lround(origin));
-    c.line("x[0][t] = (value > {0} ? {0} : value < -{0} ? -{0} : value) * (int32_t){1};", limit,
-           factor);
-    c.line("}}");
-    return;
+std::string_view value_type(const Encoding& encoding) {
+  return encoding.takes_int16 ? "int16_t" : encoding.planes->needs_doubles() ? "double" : "float";
+}
+
+void add_channels(CSource& source, const Planes& all, const CPlanes& used, bool in_doubles) {
+  const auto items = c_items(used.channels, [&](size_t number) {
+    const auto [origin, exponent, centre] = all.channels[number];
+    const size_t place = all.signal.place(0, number);
+    return in_doubles ? fmt::format("{{{}, {}, {}, {}}}", place, centre, c_double(origin),
+                                    c_double(std::ldexp(1.0, exponent)))
+                      : fmt::format("{{{}, {}, {}}}", place, centre, exponent);
+  });
+  source.add_text(fmt::format("struct channel {{ int32_t place, centre; {}; }};",
+                              in_doubles ? "double origin, factor" : "int16_t exponent"));
+  source.add_table("struct channel", "channels", items,
+                   {items.size() * (in_doubles ? kDoubleChannelBytes : kChannelBytes)});
+}
+
+// Counts the work of making them, too.
+void add_plane_tables(CSource& source, const Planes& all, const CPlanes& used,
+                      const CScorer& scorer) {
+  const size_t length = all.signal.length;
+  const std::string bits = fmt::to_string(all.sample_bits);
+  std::vector<int32_t> cuts;
+  std::vector<std::string> items;
+  std::array<double, 3> orders{};
+  double smoothings = 0, halvings = 0;
+  for (size_t slot = 0, written = 0; slot < used.channels.size(); ++slot) {
+    const size_t before = items.size();
+    for (int scale = 1; const size_t plane : used.planes) {
+      if (plane / all.per_channel() != used.channels[slot]) continue;
+      for (; scale < all.scale(plane); scale *= 2) ++smoothings;
+      items.push_back(fmt::format("{{{}, {}, {}, {:d}, {}, {}, {}}}", cuts.size(),
+                                  (scorer.packs_planes ? written++ : plane) * length, slot,
+                                  items.size() == before, all.scale(plane), all.order(plane),
+                                  all.bits(plane)));
+      cuts.insert(cuts.end(), all.cuts[plane].begin(), all.cuts[plane].end());
+      ++orders[all.order(plane)];
+      halvings += all.bits(plane);
+    }
+    if (items.size() == before) items.push_back(fmt::format("{{0, 0, {}, 1, 0, 0, 0}}", slot));
   }
-  const auto literal = [&](double number) {
-    return type == "float" ? c_float(number) : c_double(number);
-  };
-  // Compared before it is scaled, so that nothing overflows.
-  const double limit = std::ldexp(Planes::kLargest, -exponent);
-  c.line("const {} value = {}{};", type, value, origin == 0 ? "" : " - " + literal(origin));
-  c.line("x[0][t] = is_missing_{}(&{}) ? INT32_MIN", type, value);
-  c.line("    : value > {0} ? {1} : value < -{0} ? -{1} : (int32_t)(value * {2});", literal(limit),
-         Planes::kLargest, literal(std::ldexp(1.0, exponent)));
-  c.line("}}");
-  c.line("fill_gaps(x[0], $$_LENGTH);");
+  if (scorer.detector != nullptr)
+    add_statistics(source, *scorer.detector, used.sample_type, used.channels.size());
+  source.add_macro("INSPECT", scorer.detector != nullptr
+                                  ? "(x, channel, input) read_channel(x, channel, input)"
+                                  : "(x, channel, input)");
+  source.add_integers("plane_cut", "plane_cuts", cuts, all.sample_bits > 16 ? 4 : 2);
+  source.add_text(kPlaneTypes);
+  source.add_table("struct plane", "planes", items, {items.size() * kPlaneBytes});
+  for (const char* name : {"smooth", "write_plane", "mend_gaps"}) source.use(name, bits);
+  source.use("next_plane", scorer.detector != nullptr ? "rejecting" : "");
+
+  const auto samples = static_cast<double>(length);
+  source.count("next_plane", "calls", static_cast<double>(items.size()));
+  source.count("next_plane", "smoothings", smoothings);
+  source.count("mend_gaps", "samples", samples * static_cast<double>(used.channels.size()));
+  source.count("smooth", "samples", samples * smoothings);
+  source.count("write_plane", "values", samples * orders[0]);
+  source.count("write_plane", "differences", samples * (orders[1] + orders[2]));
+  source.count("write_plane", "halvings", samples * halvings);
 }
 
 }  // namespace
 
-CEncoder c_planes(const Planes& planes, bool takes_int16) {
-  const std::string_view type = takes_int16              ? "int16_t"
-                                : planes.needs_doubles() ? "double"
-                                                         : "float";
-  const std::string parameter = fmt::format("const {} *values", type);
-  std::string tables;
-  CBlock c;
-  c.line("void $_encode({}, uint8_t *input) {{", parameter);
-  c.line("int32_t x[2][$$_LENGTH];");
-  c.line("(void)values, (void)x;");
-  c.line("for (int32_t i = 0; i < $$_INPUT_BYTES; ++i) ((volatile uint8_t *)input)[i] = 0;");
-  for (size_t channel = 0; channel < planes.signal.channels; ++channel) {
-    std::optional<size_t> smoothings;  // So far, once the channel has been read.
-    for (size_t i = 0, plane = channel * planes.per_channel(); i < planes.per_channel();
-         ++i, ++plane) {
-      if (!planes.is_read[plane]) continue;
-      if (!smoothings) write_integers(planes, channel, type, c);
-      for (smoothings = smoothings.value_or(0); 1 << *smoothings < planes.scale(plane);
-           ++*smoothings)
-        c.line("smooth(x[{}], {}, x[{}]);", *smoothings % 2, 1 << *smoothings, 1 - *smoothings % 2);
-      tables += c_array(fmt::format("static const int32_t cuts_{}[]", plane), planes.cuts[plane],
-                        kCInteger) +
-                '\n';
-      c.line("write_plane(x[{}], {}, {}, cuts_{}, {}, input + {});", *smoothings % 2,
-             planes.scale(plane), planes.order(plane), plane, planes.bits(plane),
-             plane * planes.signal.length);
-    }
+CPlanes::CPlanes(const Planes& all, const CScorer& scorer)
+    : sample_type(all.sample_bits > 16  ? "int32_t"
+                  : all.sample_bits > 8 ? "int16_t"
+                                        : "int8_t") {
+  for (size_t plane = 0; plane < all.count(); ++plane) {
+    if (!(scorer.read.empty() ? all.is_read : scorer.read)[plane]) continue;
+    planes.push_back(plane);
+    if (channels.empty() || channels.back() != plane / all.per_channel())
+      channels.push_back(plane / all.per_channel());
+    drift = std::max<size_t>(drift, all.scale(plane) / 2);
   }
-  c.line("}}");
-  const std::string types = fmt::format(
-      "/* `values` is one signal as in the training data, {}.{} */\n"
-      "#define $$_LENGTH {}\n#define $$_CHANNELS {}\n#define $$_VALUES {}\n\n",
-      planes.signal.channels_first ? "channel after channel" : "sample after sample",
-      takes_int16 ? "" : " NaN is missing.", planes.signal.length, planes.signal.channels,
-      planes.signal.length * planes.signal.channels);
-  CEncoder encoder{
-      types, parameter, "values",
-      fmt::format("{}{}{}{}", kPlaneFormulas[0].second, kWritePlane, tables, c.text())};
-  encoder.needs_doubles = type == "double";
-  return encoder;
+  if (planes.empty()) planes = channels = {0};  // C has no empty array.
+  steps = planes.size();
+  if (scorer.detector != nullptr) {
+    steps += all.signal.channels - channels.size();
+    channels.resize(all.signal.channels);
+    std::iota(channels.begin(), channels.end(), 0);
+  }
+  input_bytes = (scorer.packs_planes ? planes.size() : all.count()) * all.signal.length +
+                (scorer.detector != nullptr ? 2 * scorer.detector->statistics.size() : 0);
+  work.add(sample_type, "row", drift + all.signal.length);
+  work.add(fmt::format("{} *", sample_type), "x");
+  work.add("int", "scale");
+}
+
+size_t input_bytes(const Schema& schema, const CScorer& scorer) {
+  const std::optional<Planes>& planes = schema.encoding.planes;
+  return planes ? CPlanes(*planes, scorer).input_bytes : schema.width();
+}
+
+CEncoder add_planes(CSource& source, const Schema& schema, const CScorer& scorer) {
+  const Planes& all = *schema.encoding.planes;
+  const CPlanes used(all, scorer);
+  const SignalShape& signal = all.signal;
+  const std::string_view type = value_type(schema.encoding);
+  const std::string bits = fmt::to_string(all.sample_bits);
+  source.declare(fmt::format(
+      "\n/* `values` is one signal as in the training data, {}.{} */\n#define $$_LENGTH {}\n{}"
+      "#define $$_VALUES {}\ntypedef {} $_value;\n",
+      signal.channels_first ? "channel after channel" : "sample after sample",
+      type == "int16_t" ? "" : " NaN is missing.", signal.length,
+      schema.windowing ? "" : fmt::format("#define $$_CHANNELS {}\n", signal.channels),
+      signal.length * signal.channels, type));
+  const std::string work = used.work.text("$_planes");
+  schema.windowing ? source.declare(work) : source.add_text(work);
+  source.add_text(fmt::format(
+      "typedef {} plane_sample;\ntypedef {} plane_cut;\n#define LARGEST ((int32_t){})\n"
+      "#define MISSING (-LARGEST - 1)\n#define DRIFT {}\n#define PLANES {}\n#define CUT STORED\n",
+      used.sample_type, all.sample_bits > 16 ? "int32_t" : "int16_t", all.largest(), used.drift,
+      used.steps));
+  add_channels(source, all, used, type == "double");
+  add_plane_tables(source, all, used, scorer);
+
+  const std::string convert = fmt::format("sample_of_{}", type == "int16_t" ? "int16" : type);
+  source.use(convert, type == "double" ? "" : bits);
+  const std::string parameter = fmt::format("const {} *values", type);
+  source.add_function(fmt::format(R"(void $_encode({}, uint8_t *input) {{
+    $_planes p;
+    for (const struct plane *plane = planes; plane != planes + PLANES; ++plane) {{
+        const struct channel *const channel = channels + STORED(plane->channel);
+        for (int t = STORED(plane->loads) ? 0 : $$_LENGTH; t < $$_LENGTH; ++t)
+            p.row[DRIFT + t] = {}(values[STORED(channel->place) + (int32_t){} * t], channel);
+        next_plane(&p, plane, input);
+    }}
+}})",
+                                  parameter, convert, signal.time_stride()),
+                      "planes", used.work.size());
+  const auto samples =
+      static_cast<double>(used.channels.size()) *
+      static_cast<double>(schema.windowing ? schema.windowing->hop : signal.length);
+  source.count(convert, "calls", samples);
+  if (!schema.windowing) {
+    source.count("$_encode", "planes", static_cast<double>(used.steps));
+    source.count("$_encode", "samples", samples);
+  }
+  return {"values", {signal.length * signal.channels * bytes_of_type(type)}, type == "double"};
 }
 
 }  // namespace ratoon

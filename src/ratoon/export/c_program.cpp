@@ -1,6 +1,6 @@
 // A whole program as C.
 
-#include "ratoon/export/c_file.h"
+#include "ratoon/export/c_parts.h"
 #include "ratoon/export/c_strands.h"
 #include "ratoon/machine/interpreter.h"
 #include "ratoon/machine/reads.h"
@@ -43,60 +43,78 @@ size_t tallies_needed(const Program& program, size_t scores) {
   return std::min(count, kTallyCount);
 }
 
-// All strands but the last as voters, if the last is the usual one and all run to their ends. A
-// product takes the first place past those that are still to be read.
-std::optional<std::vector<PlacedVoter>> place_voters(const Program& program, const Schema& schema,
-                                                     std::span<const Bound> bounds) {
+// All strands but the last as voters, if the last is the usual one and all run to their ends.
+std::optional<std::vector<PlacedVoter>> voters_of(const Program& program, const Schema& schema,
+                                                  std::span<const Bound> bounds) {
   const size_t count = program.strand_count();
-  if (count == 0 || !std::ranges::equal(program.strand(count - 1).bytes, final_strand(schema)))
+  const auto is_cut_short = [&](Bound bound) { return bound.steps > Budget().share(count).steps; };
+  if (count == 0 || !std::ranges::equal(program.strand(count - 1).bytes, final_strand(schema)) ||
+      std::ranges::any_of(bounds.first(count - 1), is_cut_short))
     return std::nullopt;
-  std::vector<PlacedVoter> voters;
-  std::vector<std::optional<size_t>> producers(count - 1);
-  std::vector<size_t> last_reader(count - 1);
-  for (size_t i = 0; i + 1 < count; ++i) {
-    std::optional<Voter> voter = Voter::parse(program.strand(i));
-    if (!voter || bounds[i].steps > Budget().share(count).steps) return std::nullopt;
-    if (voter->motif) producers[i] = nearest_strand(program.tags_before(i), *voter->motif);
-    if (producers[i]) last_reader[*producers[i]] = i;
-    voters.push_back({std::move(*voter), std::nullopt, schema.width()});
-  }
-  std::vector<size_t> live;  // In rising order of their places.
-  for (size_t i = 0; i < voters.size(); ++i) {
-    PlacedVoter& placed = voters[i];
-    if (placed.voter.motif) {
-      placed.source = producers[i] ? voters[*producers[i]].product : 0;
-      placed.source_bytes = producers[i] ? voters[*producers[i]].voter.product_bytes() : 0;
-    }
-    while (!live.empty() && last_reader[live.back()] < i) live.pop_back();
-    if (!live.empty())
-      placed.product = voters[live.back()].product + voters[live.back()].voter.product_bytes();
-    live.push_back(i);
-  }
-  return voters;
+  return place_voters(program, count - 1, schema.width());
 }
 
-// The usual last strand only picks the highest score, which plain C does better.
-std::string c_voters(const Program& program, std::span<const PlacedVoter> voters,
-                     const Schema& schema, bool compact) {
-  size_t product_bytes = 0;
+size_t product_bytes(std::span<const PlacedVoter> voters) {
+  size_t bytes = 0;
   for (const PlacedVoter& placed : voters) {
-    if (placed.voter.stands_alone()) continue;
-    product_bytes =
-        std::max({product_bytes, size_t{1}, placed.product + placed.voter.product_bytes()});
+    if (!placed.voter.stands_alone())
+      bytes = std::max({bytes, size_t{1}, placed.product + placed.voter.product_bytes()});
   }
-  if (compact) return c_interpreter(program, voters, product_bytes) + '\n';
-  const std::vector<std::string> names = schema.input_names();
-  std::string strands;
+  return bytes;
+}
+
+std::string strand_call(const PlacedVoter& placed, size_t index) {
+  return fmt::format("strand_{}(x, t{});", index, placed.voter.stands_alone() ? "" : ", p");
+}
+
+std::string c_run_voters(std::span<const PlacedVoter> voters) {
   CBlock c;
   c.line("static void run_voters(const uint8_t *x, uint32_t *t) {{");
-  if (product_bytes > 0) c.line("uint8_t p[{}];", product_bytes);
+  if (const size_t bytes = product_bytes(voters); bytes > 0) c.line("uint8_t p[{}];", bytes);
   c.line("(void)x, (void)t;");
-  for (size_t i = 0; i < voters.size(); ++i) {
-    strands += c_voter(voters[i], i, names) + '\n';
-    c.line("strand_{}(x, t{});", i, voters[i].voter.stands_alone() ? "" : ", p");
-  }
+  for (size_t i = 0; i < voters.size(); ++i) c.line("{}", strand_call(voters[i], i));
   c.line("}}\n");
-  return strands + c.text();
+  return c.text();
+}
+
+// A stream runs one strand in each step.
+void add_voter_steps(CSource& source, std::span<const PlacedVoter> voters, size_t tallies,
+                     CScorer& scorer) {
+  CStruct work;
+  work.add("uint32_t", "tallies", tallies);
+  work.add("uint8_t", "products", std::max<size_t>(1, product_bytes(voters)));
+  source.declare(work.text("$_work"));
+  scorer.work = work.size();
+  scorer.steps = voters.size() + 1;
+  CBlock c;
+  c.line("static void score_step($_work *work, const uint8_t *x, int32_t step) {{");
+  c.line("uint32_t *const t = work->tallies;");
+  c.line("uint8_t *const p = work->products;");
+  c.line("(void)x, (void)p;");
+  c.line("switch (step) {{");
+  c.line(
+      "case 0: for (int i = 0; i < TALLIES; ++i) ((volatile uint32_t *)t)[i] = 0;\n        break;");
+  for (size_t i = 0; i < voters.size(); ++i)
+    c.line("case {}: {} break;", i + 1, strand_call(voters[i], i));
+  c.line("}}");
+  c.line("}}\n");
+  c.line("void $_scores(const uint8_t *input, int32_t *scores) {{");
+  c.line("$_work work;");
+  c.line("for (int32_t step = 0; step < {}; ++step) score_step(&work, input, step);", scorer.steps);
+  c.line(
+      "for (int i = 0; i < $$_SCORES; ++i) ((volatile int32_t *)scores)[i] = "
+      "(int32_t)work.tallies[i];");
+  c.line("}}");
+  source.add_text(c.text());
+}
+
+std::vector<bool> parts_read(const Program& program, const Schema& schema) {
+  const std::vector<bool> inputs = inputs_read(program, schema.width());
+  if (!schema.encoding.planes) return inputs;
+  const size_t length = schema.encoding.planes->signal.length;
+  std::vector<bool> planes(schema.encoding.planes->count());
+  for (size_t i = 0; i < inputs.size(); ++i) planes[i / length] = planes[i / length] || inputs[i];
+  return planes;
 }
 
 // Lists in `general` the strands that work on the machine.
@@ -156,28 +174,46 @@ void write_answer(std::span<const size_t> producers, CBlock& c) {
 
 }  // namespace
 
-CScorer c_scorer(const ProgramModel& model, const Schema& schema, bool compact) {
+CompactCode compact_code(const ProgramModel& model, const Schema& schema) {
   const Program program(model.bytecode);
   const std::vector<Bound> bounds = strand_bounds(program, schema.width());
   check_exportable(program, bounds);
-  const auto voters = place_voters(program, schema, bounds);
-  const bool is_plain = voters.has_value();
-  if (compact && !is_plain)
+  const auto voters = voters_of(program, schema, bounds);
+  if (!voters)
     throw InputError(
         "the compact form takes only voters and the usual last strand, as strand-level evolution "
         "makes them");
+  return compact_code(*voters, schema, schema.outputs());
+}
 
-  CScorer scorer{fmt::format("#define TALLIES {}\n\n", tallies_needed(program, schema.outputs())),
-                 !is_plain && !schema.is_regression()};
-  if (is_plain) scorer.inputs_read = inputs_read(program, schema.width());
-  std::vector<size_t> general;
-  const std::string strands = is_plain ? c_voters(program, *voters, schema, compact)
-                                       : c_any_strands(program, bounds, schema, general);
+CScorer add_plain_program(CSource& source, const ProgramModel& model, const Schema& schema) {
+  const Program program(model.bytecode);
+  const std::vector<Bound> bounds = strand_bounds(program, schema.width());
+  check_exportable(program, bounds);
+  const size_t tallies = tallies_needed(program, schema.outputs());
+  source.add_text(fmt::format("#define TALLIES {}\n", tallies));
+  CScorer scorer;
   CBlock c;
-  write_scores(
-      is_plain ? "run_voters(input, t);" : "{ struct machine m; run_strands(&m, input, t); }", c);
+  // The usual last strand only picks the highest score, which plain C does better.
+  if (const auto voters = voters_of(program, schema, bounds)) {
+    scorer.read = parts_read(program, schema);
+    const std::vector<std::string> names = schema.input_names();
+    for (size_t i = 0; i < voters->size(); ++i) source.add_text(c_voter((*voters)[i], i, names));
+    if (schema.windowing) {
+      add_voter_steps(source, *voters, tallies, scorer);
+      return scorer;
+    }
+    write_scores("run_voters(input, t);", c);
+    source.add_text(c_run_voters(*voters) + c.text());
+    return scorer;
+  }
+  scorer.answers = !schema.is_regression();
+  std::vector<size_t> general;
+  const std::string strands = c_any_strands(program, bounds, schema, general);
+  write_scores("{ struct machine m; run_strands(&m, input, t); }", c);
   if (scorer.answers) write_answer(general, c);
-  scorer.code += with_helpers(c_voter_helpers(), strands + c.text());
+  source.add_text(strands + c.text());
+  add_single_step(source, schema, scorer);
   return scorer;
 }
 

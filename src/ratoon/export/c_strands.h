@@ -1,10 +1,10 @@
 #pragma once
 
-// The three ways in which strands become C.
+// The two ways in which strands become plain C.
 
 #include "ratoon/export/c_text.h"
+#include "ratoon/export/placed_voters.h"
 #include "ratoon/machine/bounds.h"
-#include "ratoon/machine/voter.h"
 
 namespace ratoon {
 
@@ -13,23 +13,9 @@ namespace ratoon {
 std::string c_operation(Op op, std::string_view family, std::string_view source,
                         std::string_view second_operand, std::string_view accumulator = "a");
 
-// A voter needs only 32 bits and no state. Where voters make products, they share one array, `p`.
-struct PlacedVoter {
-  Voter voter;
-  std::optional<size_t> source;  // Where in `p` it reads, unless it reads the input.
-  size_t source_bytes;
-  size_t product = 0;  // Where in `p` it writes.
-};
-
 // Defines `static void strand_N(const uint8_t *x, uint32_t *t)`, for the input and the tallies,
 // with `uint8_t *p` too unless the voter stands alone. `names` may name the input's bytes.
 std::string c_voter(const PlacedVoter& placed, size_t index, const std::vector<std::string>& names);
-std::span<const CHelper> c_voter_helpers();
-
-// Defines `static void run_voters(const uint8_t *x, uint32_t *t)`, which interprets the first
-// strands of the program: one for each of `voters`.
-std::string c_interpreter(const Program& program, std::span<const PlacedVoter> voters,
-                          size_t product_bytes);
 
 // Whether a program that is not all voters can leave this strand to c_voter.
 bool is_lone_voter(Strand strand);

@@ -20,11 +20,15 @@ std::string c_double(double value);
 std::string c_array(std::string_view declaration, const std::vector<std::string>& items);
 
 template <class Range, class Write>
-std::string c_array(std::string_view declaration, const Range& values, Write write) {
+std::vector<std::string> c_items(const Range& values, Write write) {
   std::vector<std::string> items;
   items.reserve(std::size(values));
   for (const auto& value : values) items.push_back(write(value));
-  return c_array(declaration, items);
+  return items;
+}
+template <class Range, class Write>
+std::string c_array(std::string_view declaration, const Range& values, Write write) {
+  return c_array(declaration, c_items(values, write));
 }
 inline constexpr auto kCInteger = [](auto value) { return std::to_string(value); };
 

@@ -8,56 +8,6 @@
 namespace ratoon {
 namespace {
 
-constexpr CHelper kVoterHelpers[] = {
-    {"Min", "static inline int32_t Min(int32_t a, int32_t b) { return a < b ? a : b; }"},
-    {"Max", "static inline int32_t Max(int32_t a, int32_t b) { return a > b ? a : b; }"},
-    {"And", "static inline int32_t And(int32_t a, int32_t b) { return a & b; }"},
-    {"Or", "static inline int32_t Or(int32_t a, int32_t b) { return a | b; }"},
-    {"Xor", "static inline int32_t Xor(int32_t a, int32_t b) { return a ^ b; }"},
-    {"Add", "static inline int32_t Add(int32_t a, int32_t b) { return a + b; }"},
-    {"Mul", "static inline int32_t Mul(int32_t a, int32_t b) { return a * b; }"},
-    {"Root", R"(static int32_t Root(int32_t a) {
-    int32_t root = 0;
-    for (int32_t bit = 2048; bit > 0; bit >>= 1) root += (root + bit) * (root + bit) <= a ? bit : 0;
-    return root;
-})"},
-    {"ApplyGain", R"(static inline int32_t ApplyGain(int32_t a, int32_t gain) {
-    return a <= 0 ? 0 : a > 255 * (int32_t)65536 / gain ? 255 : a * gain >> 16;
-})"},
-    {"Sub", "static inline int32_t Sub(int32_t a, int32_t b) { return a - b; }"},
-    {"Invert", "static inline int32_t Invert(int32_t a) { return 255 - a; }"},
-    {"SaturatedAdd",
-     "static inline int32_t SaturatedAdd(int32_t a, int32_t b) { return Min(a + b, 255); }"},
-    {"SaturatedSub",
-     "static inline int32_t SaturatedSub(int32_t a, int32_t b) { return Max(a - b, 0); }"},
-    {"WrappedAdd",
-     "static inline int32_t WrappedAdd(int32_t a, int32_t b) { return (a + b) & 255; }"},
-    {"AverageRound",
-     "static inline int32_t AverageRound(int32_t a, int32_t b) { return (a + b + 1) / 2; }"},
-    {"Distance",
-     "static inline int32_t Distance(int32_t a, int32_t b) { return a > b ? a - b : b - a; }"},
-    {"KeepIfAtLeast",
-     "static inline int32_t KeepIfAtLeast(int32_t a, int32_t b, int32_t c) { return b >= c ? a : "
-     "0; }"},
-    {"KeepIfEqual",
-     "static inline int32_t KeepIfEqual(int32_t a, int32_t b, int32_t c) { return b == c ? a : 0; "
-     "}"},
-    {"at",
-     "static inline int32_t at(const uint8_t *x, int32_t size, int32_t i) { return (uint32_t)i < "
-     "(uint32_t)size ? x[i] : 0; }"},
-    {"operand",
-     R"(/* Operand bytes are dealt in turn to `count` operands, lowest seven bits first. */
-static int32_t operand(const uint8_t *digits, const uint8_t *end, int first, int count) {
-    int32_t value = 0;
-    for (int i = 0; i < 4 && first + i * count < end - digits; ++i) {
-        value |= (int32_t)(digits[first + i * count] & 127) << 7 * i;
-    }
-    return value;
-})"},
-    {"with_sign",
-     "static int32_t with_sign(int32_t count) { return count & 1 ? -(count >> 1) - 1 : count >> 1; "
-     "}"}};
-
 class VoterWriter {
  public:
   VoterWriter(const PlacedVoter& placed, const std::vector<std::string>& names)
@@ -190,7 +140,5 @@ std::string c_voter(const PlacedVoter& placed, size_t index,
                     const std::vector<std::string>& names) {
   return VoterWriter(placed, names).write(index);
 }
-
-std::span<const CHelper> c_voter_helpers() { return kVoterHelpers; }
 
 }  // namespace ratoon

@@ -1,0 +1,65 @@
+#pragma once
+
+// The parts of an exported C file. Each adds itself to the source, and counts its work for one
+// prediction.
+
+#include "ratoon/export/c_file.h"
+
+namespace ratoon {
+
+// What has defined $_scores. For recordings it has also defined $_work, whose `tallies` end up as
+// the scores, and score_step(work, input, step).
+struct CScorer {
+  std::string_view score_type = "int32_t";
+  size_t steps = 1;
+  CSize work{};
+  bool answers = false;      // Whether it has defined $_predict too.
+  std::vector<bool> read{};  // For each plane, or input of an encoding. Empty if any may be read.
+  const Detector* detector = nullptr;
+  bool packs_planes = false;  // Whether its input lacks the planes that are not read.
+};
+CScorer add_plain_program(CSource& source, const ProgramModel& program, const Schema& schema);
+CScorer add_network(CSource& source, const NetworkModel& network, const Schema& schema);
+// This one leaves its voters' work and bytes to count_voters.
+CScorer add_interpreter(CSource& source, const CompactCode& code, const Schema& schema);
+// Of some voters, in a program that has the `whole` usage.
+void count_voters(const VoterUsage& usage, const VoterUsage& whole, bool is_for_table,
+                  const Schema& schema, Counts& counts);
+// Throws InputError unless the program has a compact form.
+CompactCode compact_code(const ProgramModel& program, const Schema& schema);
+
+// Makes one step of a $_scores that has no others.
+void add_single_step(CSource& source, const Schema& schema, CScorer& scorer);
+
+// This and add_planes define $_encode.
+CEncoder add_encoder(CSource& source, const Schema& schema, const CScorer& scorer);
+
+// The planes that an export computes, and the channels that they need.
+struct CPlanes {
+  CPlanes(const Planes& all, const CScorer& scorer);
+
+  std::vector<size_t> planes, channels;
+  size_t steps;  // One for each plane, and for each further channel that a detector reads.
+  size_t input_bytes;
+  size_t drift = 0;  // How far smoothing moves a channel in its row.
+  std::string_view sample_type;
+  CStruct work;  // $_planes.
+};
+CEncoder add_planes(CSource& source, const Schema& schema, const CScorer& scorer);
+size_t input_bytes(const Schema& schema, const CScorer& scorer);
+
+// Defines read_statistics(x, channel, readings), and for a signal read_channel(x, channel, input).
+void add_statistics(CSource& source, const Detector& detector, std::string_view value_type,
+                    size_t channels);
+// After those, $_novelty.
+void add_novelty(CSource& source, const Detector& detector, const CScorer& scorer);
+
+// $_answer, $_predict and $_probabilities.
+void add_answers(CSource& source, const Model& model, const CScorer& scorer);
+// Where a log's channel lay in the training data.
+std::optional<NumberRange> channel_range(const Schema& schema, size_t channel);
+// $_stream and its functions.
+void add_stream(CSource& source, const Schema& schema, const CScorer& scorer);
+void add_self_test(CSource& source, const Model& model, const CScorer& scorer);
+
+}  // namespace ratoon

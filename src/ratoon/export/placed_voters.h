@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ratoon/machine/voter.h"
+
+namespace ratoon {
+
+// A voter needs only 32 bits and no state. Where voters make products, they share one array.
+struct PlacedVoter {
+  Voter voter;
+  std::optional<size_t> source;  // Where in that it reads, unless it reads the input.
+  size_t source_bytes;
+  size_t product = 0;            // Where it writes.
+  bool feeds_only_next = false;  // Whether the next voter, and no other, reads its product.
+};
+
+// The first `count` strands, if they are voters. A product takes the first place past those that
+// are still to be read.
+std::optional<std::vector<PlacedVoter>> place_voters(const Program& program, size_t count,
+                                                     size_t input_bytes);
+
+}  // namespace ratoon
