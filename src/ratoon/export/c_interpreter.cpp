@@ -1,130 +1,227 @@
-// The compact form: the voters' bytecode, and an interpreter of just the instructions that it has.
+// The compact form: the voters' code, and an interpreter with just the kernels that it uses.
 
-#include <set>
-
+#include "ratoon/export/c_parts.h"
 #include "ratoon/export/c_strands.h"
 
 namespace ratoon {
 namespace {
 
-// The places of products are settled on export, so tags and `bind` make way for three opcodes that
-// no voter has. They give the place and the size of what a strand reads, and where it writes.
-constexpr Op kSourcePlace = Op::kInput, kSourceSize = Op::kCells, kProductPlace = Op::kTallies;
+constexpr std::string_view kRowTypes = R"(struct loop { int count, stride; };
+/* `a` has an accumulator for each of `count` places in `x`. */
+struct row {
+    uint8_t a[ROW], entry;
+    int count;
+    unsigned size;
+    const uint8_t *x, *code;
+    uint8_t *out;
+    int32_t pooled;
+    int places[ROW];
+};
+typedef void (*kernel)(struct row *r, int first, int second);
+)";
 
-Bytes placed_strand(Strand strand, const PlacedVoter& placed) {
-  Bytes bytes;
-  const auto write = [&](Op op, size_t value) {
-    write_instruction({.op = op, .a = static_cast<int32_t>(value)}, bytes);
-  };
-  ByteView rest = strand.bytes.subspan(operands_end(strand.bytes, 0));
-  if (placed.source) {
-    write(kSourcePlace, *placed.source);
-    write(kSourceSize, placed.source_bytes);
-    const auto bind = std::ranges::find(rest, find_form(Op::kBind, Source::kNone)->opcode);
-    rest = rest.subspan(operands_end(rest, bind - rest.begin() + 1));
-  }
-  if (placed.voter.product_bytes() > 0) write(kProductPlace, placed.product);
-  bytes.insert(bytes.end(), rest.begin(), rest.end());
-  return bytes;
+bool checks_bounds(const VoterUsage& usage) { return usage.counts[VoterUsage::kOutsideReads] > 0; }
+
+std::string_view stage_variant(const VoterUsage& usage) {
+  return usage.counts[VoterUsage::kGridStages] > 0 ? "grids"
+         : usage.counts[VoterUsage::kScalings] > 0 ? "scaling"
+                                                   : "plain";
 }
 
-void write_case(const Form& form, CBlock& c) {
-  const auto operand = [&](size_t which) {
-    const std::string digits =
-        fmt::format("operand(digits, code, {}, {})", which, form.operand_count());
-    return form.operands[which] == Operand::kUnsigned || form.op == kSourceSize
-               ? digits
-               : fmt::format("with_sign({})", digits);
+std::string_view table_variant(const Schema& schema) {
+  return schema.width() > 256 ? "wide" : "narrow";
+}
+
+std::string kernel_text(Kernel kernel, bool is_checked) {
+  const auto cell = [&](std::string_view operand) {
+    return is_checked
+               ? fmt::format("((unsigned)(*place + {0}) < size ? x[*place + {0}] : 0)", operand)
+               : fmt::format("{}[*place]", operand == "first" ? "x" : "y");
   };
-  const auto cell = [&](size_t which) {
-    return fmt::format("at(s->x, s->size, c + {})", operand(which));
-  };
-  c.line("case 0x{:02X}: /* {} */ {{", form.opcode,
-         is_one_of(form.op, kSourcePlace, kSourceSize, kProductPlace) ? "a place" : form.mnemonic);
-  if (is_counted(form.op)) {
-    c.line("const int32_t passes = {}, stride = {}, entry = a;", operand(0), operand(1));
-    c.line("const uint8_t *const body = code;");
-    c.line("a = {};", form.op == Op::kLowest ? 255 : 0);
-    c.line("for (int32_t pass = 0; pass < passes; ++pass) {{");
-    c.line("code = run(s, body, entry, c + pass * stride, 1);");
-    if (is_pool(form.op)) c.line("a = {};", c_operation(form.op, "", "s->result", ""));
-    c.line("}}");
-    if (!is_pool(form.op)) c.line("a = s->result;");
-  } else if (form.op == Op::kEnd || form.op == Op::kDone) {
-    c.line("s->result = a;");
-    c.line("if (is_inner) return {};", form.op == Op::kEnd ? "code" : "digits - 1");
-  } else if (form.op == Op::kSeek || form.op == Op::kMove) {
-    c.line("c {}= {};", form.op == Op::kMove ? "+" : "", operand(0));
-  } else if (form.op == kSourcePlace || form.op == kProductPlace) {
-    c.line("s->{} = s->p + {};", form.op == kSourcePlace ? "x" : "out", operand(0));
-  } else if (form.op == kSourceSize) {
-    c.line("s->size = {};", operand(0));
-  } else if (form.op == Op::kEmit) {
-    c.line("*s->out++ = (uint8_t)a;");
-  } else if (form.op == Op::kAim) {
-    c.line("aim = {};", operand(0));
-  } else if (form.op == Op::kVote) {
-    c.line("for (int32_t i = 0; i < code - digits; ++i) {{");
-    c.line("const int32_t tally = (aim + i) & 255;");
-    c.line(
-        "if (tally < TALLIES) s->t[tally] += (uint32_t)with_sign(digits[i] & 127) * (uint32_t)a;");
-    c.line("}}");
+  const bool is_rise = kernel.source == Source::kRise;
+  const bool reads = is_rise || kernel.source == Source::kCell;
+  CBlock c;
+  c.line("static void {}(struct row *r, int first, int second) {{", kernel.name(is_checked));
+  c.line("uint8_t *a = r->a, *const end = a + r->count;");
+  if (reads) c.line("const int *place = r->places;");
+  if (reads && is_checked)
+    c.line("const uint8_t *const x = r->x;\n    const unsigned size = r->size;");
+  if (reads && !is_checked)
+    c.line("const uint8_t *const x = r->x + first{};", is_rise ? ", *const y = r->x + second" : "");
+  c.line("(void)first, (void)second;");
+  if (is_pool(kernel.op)) {
+    c.line("{} pooled = r->pooled;", kernel.op == Op::kAddUp ? "int32_t" : "int");
+    c.line("do pooled = {};", c_operation(kernel.op, "", "*a", "", "pooled"));
+  } else if (kernel.op == Kernel::kEmit) {
+    c.line("volatile uint8_t *out = r->out;");
+    c.line("r->out += r->count, r->pooled = end[-1];");
+    c.line("do *out++ = *a;");
+  } else if (!reads && is_one_of(kernel.op, Op::kLoad, Kernel::kEntry)) {
+    c.line("do *(volatile uint8_t *)a = {};",
+           kernel.op == Op::kLoad ? "(uint8_t)first" : "r->entry");
   } else {
-    const bool has_threshold = form.operands[1] == Operand::kUnsigned;
-    const std::string source = form.source == Source::kCell ? cell(0)
-                               : form.source == Source::kRise
-                                   ? fmt::format("SaturatedSub({}, {})", cell(0), cell(1))
-                                   : operand(0);
-    c.line("a = {};", c_operation(form.op, "", source, has_threshold ? operand(1) : ""));
+    const std::string source =
+        is_rise ? fmt::format("SaturatedSub({}, {})", cell("first"), cell("second"))
+        : reads ? cell("first")
+                : "first";
+    c.line("do *a = (uint8_t){}{};", c_operation(kernel.op, "", source, "second", "*a"),
+           reads ? ", ++place" : "");
   }
-  c.line("break;");
+  c.line("while (++a != end);");
+  if (is_pool(kernel.op)) c.line("r->pooled = pooled;");
   c.line("}}");
+  return c.text();
+}
+
+void add_row_interpreter(CSource& source, const VoterUsage& usage) {
+  const std::string_view variant = stage_variant(usage);
+  source.add_text(fmt::format(
+      "#define ROW {}\n#define POOLS {}\n#define HAS_SCALING {:d}\n#define HAS_GRIDS {:d}\n\n{}",
+      kRowPlaces, std::ranges::count_if(usage.kernels, [](auto& k) { return k.first.ends_body(); }),
+      variant != "plain", variant == "grids", kRowTypes));
+  std::vector<std::string> names;
+  for (const auto& [kernel, use] : usage.kernels) {
+    source.add_function(kernel_text(kernel, checks_bounds(usage)));
+    names.push_back(kernel.name(checks_bounds(usage)));
+  }
+  source.add_table("kernel", "kernels", names, {0, names.size()});
+  if (variant != "plain") {
+    source.add_macro("SCALED", fmt::format("(x) ApplyGain({} - offset, gain >> 1)",
+                                           variant == "grids" ? "(gain & 1 ? Root(x) : x)" : "x"));
+  }
+  source.use("run_stage", variant);
+}
+
+void add_table_interpreter(CSource& source, const Schema& schema) {
+  source.add_text(table_variant(schema) == "wide"
+                      ? "#define COLUMN (code += 2, x[STORED(code[-2]) | STORED(code[-1]) << 8])"
+                      : "#define COLUMN (++code, x[STORED(code[-1])])");
+  source.add_text("#define NEXT (++code, STORED(code[-1]))\n");
+  CBlock c;
+  c.line(
+      "static void run_table(const uint8_t *code, const uint8_t *end, const uint8_t *x, "
+      "uint32_t *tallies) {{");
+  c.line("while (code != end) {{");
+  c.line("int a = 0, op, s;");
+  c.line("do {{");
+  c.line("op = NEXT, s = COLUMN;");
+  c.line("operate: switch (op & 127) {{");
+  for (size_t number = 0; const Op op : table_operations()) {
+    c.line("case {}: a = {}; break;", number++, c_operation(op, "", "s", "NEXT"));
+  }
+  c.line("case {}: s = NEXT, op = NEXT; goto operate;", kConstantPrefix);
+  c.line("default: s = SaturatedSub(s, COLUMN), op = NEXT; goto operate;");
+  c.line("}}");
+  c.line("}} while (op < 128);");
+  c.line("code = cast_votes(code, tallies, (uint32_t)a);");
+  c.line("}}");
+  c.line("}}");
+  source.add_function(c.text(), table_variant(schema));
+  source.count("run_table", "calls");
 }
 
 }  // namespace
 
-std::string c_interpreter(const Program& program, std::span<const PlacedVoter> voters,
-                          size_t product_bytes) {
-  Bytes bytecode;
-  for (size_t i = 0; i < voters.size(); ++i)
-    append_strand(bytecode, placed_strand(program.strand(i), voters[i]));
-  CBlock c;
-  c.line(
-      "struct state {{ const uint8_t *x; uint8_t *p, *out; uint32_t *t; int32_t size, result; "
-      "}};\n");
-  c.line(
-      "/* Runs to the end of a strand, or of one pass of a loop. a is the accumulator, and c the "
-      "cursor. */");
-  c.line(
-      "static const uint8_t *run(struct state *s, const uint8_t *code, int32_t a, int32_t c, int "
-      "is_inner) {{");
-  c.line("int32_t aim = 0;");
-  c.line("while (*code != 0) {{");
-  c.line("const uint8_t opcode = *code++, *const digits = code;");
-  c.line("while (*code > 127) ++code;");
-  c.line("switch (opcode) {{");
-  for (const uint8_t byte : std::set(bytecode.begin(), bytecode.end())) {
-    const bool is_instruction =
-        byte < kOperandFlag && !is_one_of(kForms[byte].op, Op::kReserved, Op::kNop, Op::kElse);
-    if (is_instruction) write_case(kForms[byte], c);
+CScorer add_interpreter(CSource& source, const CompactCode& code, const Schema& schema) {
+  const VoterUsage& usage = code.usage;
+  const auto stages = static_cast<size_t>(usage.counts[VoterUsage::kStages]);
+  CStruct work;
+  work.add("uint32_t", "tallies", code.biases.size());
+  work.add("const uint8_t *", "code");
+  work.add("uint8_t", "reading");
+  if (stage_variant(usage) == "grids")
+    work.add("uint8_t", "products", std::max<size_t>(1, code.product_bytes));
+  schema.windowing ? source.declare(work.text("$_work")) : source.add_text(work.text("$_work"));
+
+  source.add_table(
+      "uint32_t", "biases",
+      c_items(code.biases,
+              [](int64_t bias) { return fmt::format("{}u", static_cast<uint32_t>(bias)); }),
+      {4 * code.biases.size()});
+  Bytes bytes = code.code;
+  bytes.push_back(0);  // C has no empty array.
+  source.add_table("uint8_t", "bytecode", c_items(bytes, kCInteger), {1});
+  source.largest_table = std::max(source.largest_table, bytes.size());
+  source.add_function(fmt::format(R"(static void start_scores($_work *work) {{
+    for (int i = 0; i < {}; ++i) ((volatile uint32_t *)work->tallies)[i] = STORED(biases[i]);
+    work->code = bytecode, work->reading = 0;
+}})",
+                                  code.biases.size()));
+  source.count("start_scores", "calls");
+  source.count("start_scores", "tallies", static_cast<double>(code.biases.size()));
+
+  std::string_view run = "(void)input;", variant = "empty";
+  if (stages > 0 && code.is_for_table) {
+    add_table_interpreter(source, schema);
+    run = "run_table(bytecode, bytecode + sizeof bytecode - 1, input, work.tallies);";
+    variant = "table";
+  } else if (stages > 0) {
+    add_row_interpreter(source, usage);
+    run = "while (work.code != bytecode + sizeof bytecode - 1) run_stage(&work, input);";
+    variant = "rows";
   }
-  c.line("default: (void)digits, (void)aim, (void)c, (void)is_inner;");
-  c.line("}}");
-  c.line("}}");
-  c.line("s->result = a;");
-  c.line("return code;");
-  c.line("}}\n");
-  c.line("static void run_voters(const uint8_t *x, uint32_t *t) {{");
-  c.line("struct state s;");
-  if (product_bytes > 0) c.line("uint8_t p[{}];", product_bytes);
-  c.line("s.t = t{};", product_bytes > 0 ? ", s.p = p" : "");
-  c.line("for (const uint8_t *code = bytecode; code < bytecode + sizeof bytecode; ++code) {{");
-  c.line("s.x = x, s.size = $$_INPUT_BYTES;");
-  c.line("code = run(&s, code, 0, 0, 0);");
-  c.line("}}");
-  c.line("}}");
-  bytecode.push_back(kSeparator);
-  return c_array("static const uint8_t bytecode[]", bytecode, kCInteger) + '\n' + c.text();
+  source.add_function(fmt::format(R"(void $_scores(const uint8_t *input, int32_t *scores) {{
+    $_work work;
+    start_scores(&work);
+    {}
+    for (int i = 0; i < $$_SCORES; ++i) ((volatile int32_t *)scores)[i] = (int32_t)work.tallies[i];
+}})",
+                                  run),
+                      variant, work.size());
+  if (schema.windowing) {
+    source.add_macro("score_step",
+                     fmt::format("(work, input, step) ((step) == 0 ? start_scores(work) : {})",
+                                 stages > 0 ? "run_stage(work, input)" : "(void)0"));
+  } else {
+    source.count("$_scores", "calls");
+    source.count("$_scores", "scores", static_cast<double>(schema.outputs()));
+  }
+  return {
+      .steps = stages + 1, .work = work.size(), .read = usage.read(schema), .packs_planes = true};
+}
+
+void count_voters(const VoterUsage& usage, const VoterUsage& whole, bool is_for_table,
+                  const Schema& schema, Counts& counts) {
+  using enum VoterUsage::Count;
+  const auto add = [&](std::string_view function, std::string_view what, int64_t times) {
+    if (times != 0) counts[fmt::format("{} {}", function, what)] += static_cast<double>(times);
+  };
+  const auto& n = usage.counts;
+  add("table", "flash:bytes", n[kCodeBytes]);
+  add("cast_votes", "calls", n[kVoteCalls]);
+  add("cast_votes", "later_runs", n[kVoteRuns] - n[kVoteCalls]);
+  add("cast_votes", "factors", n[kFactors]);
+  add("cast_votes", "weights", n[kWeights]);
+  if (is_for_table) {
+    const std::string table = fmt::format("run_table/{}", table_variant(schema));
+    add(table, "stages", n[kStages]);
+    add(table, "instructions", n[kInstructions]);
+    add(table, "prefixes", n[kPrefixes]);
+    add(table, "thresholds", n[kThresholds]);
+    return;
+  }
+  const std::string stage = fmt::format("run_stage/{}", stage_variant(whole));
+  add(schema.windowing ? "run_steps" : "$_scores/rows", "steps", n[kStages]);
+  add(stage, "calls", n[kStages]);
+  add(stage, "later_cells", n[kCells] - n[kStages]);
+  add(stage, "scalings", n[kScalings]);
+  add("take_loops", "calls", n[kStages] * (stage_variant(whole) == "grids" ? 2 : 1));
+  add("take_loops", "loops", n[kLoops]);
+  add("take_signed", "calls", n[kSignedNumbers]);
+  add("take_number", "calls", n[kNumbers]);
+  add("take_number", "later_bytes", n[kLongerNumbers]);
+  add("ApplyGain", "calls", n[kScalings]);
+  add("Root", "calls", n[kRoots]);
+  add("sweep", "calls", n[kCells]);
+  add("sweep", "later_rows", n[kRows] - n[kCells]);
+  add("sweep", "runs", n[kRuns]);
+  add("sweep", "passes", n[kPasses]);
+  add("sweep", "instructions", n[kInstructions]);
+  for (const auto& [kernel, use] : usage.kernels) {
+    const std::string name = kernel.name(checks_bounds(whole));
+    add(name, "calls", use.calls);
+    add(name, "passes", use.passes);
+  }
 }
 
 }  // namespace ratoon

@@ -1,0 +1,103 @@
+#pragma once
+
+// Voters as the code that the compact form interprets. A number has seven bits in each byte,
+// highest first, and the top bit says that more follow. Each stage is, in this order:
+//
+//     flags                  1, 2: its outer and inner loop; 4: it pools the lowest; 8: a scaling;
+//                            16: a grid; 32: it reads a product; 64: it writes one; 128: by cells
+//     place + 1, size        of what it reads
+//     place                  of what it writes
+//     count, stride ...      of the grid
+//     gain and root, offset
+//     count, stride ...      of the sweep
+//     start
+//     body                   a kernel's number, with 64 and 128 for its operands; a pool ends it
+//     votes                  for each cell, or once if it writes a product
+//
+// Votes are runs of signed bytes. A run's head has their count, 32 if another run follows, 64 if a
+// first tally does, and 128 if factors do. A table's stages have only a body, of an operation and a
+// column each, and votes.
+
+#include "ratoon/data/schema.h"
+#include "ratoon/export/c_source.h"
+#include "ratoon/export/placed_voters.h"
+
+namespace ratoon {
+
+// Places in the interpreter's row. Twice as many save a twentieth of the time, for twice the RAM.
+inline constexpr int kRowPlaces = 32;
+
+// One loop over a row. Pools have no source, and neither have these two, which no body holds.
+struct Kernel {
+  static constexpr Op kEmit = Op::kEmit, kEntry = Op::kSwap;
+
+  Op op;
+  Source source = Source::kNone;
+
+  bool ends_body() const { return is_pool(op) || op == kEmit; }
+  // Such as "min_cell".
+  std::string name(bool checks_bounds) const;
+  bool operator<(const Kernel& other) const {
+    return std::tuple(!ends_body(), op, source) <
+           std::tuple(!other.ends_body(), other.op, other.source);
+  }
+};
+
+// The operations of a table's interpreter, in the order of their numbers, and two prefixes that
+// change the source of the next.
+std::span<const Op> table_operations();
+inline constexpr int kConstantPrefix = 17, kRisePrefix = 18;
+
+// What voters need and do in one prediction. It adds up over them.
+struct VoterUsage {
+  enum Count {
+    kCodeBytes,
+    kStages,
+    kCells,
+    kScalings,
+    kRoots,
+    kGridStages,
+    kOutsideReads,
+    kRows,
+    kRuns,
+    kPasses,
+    kInstructions,
+    kNumbers,
+    kLongerNumbers,
+    kSignedNumbers,
+    kLoops,
+    kVoteCalls,
+    kVoteRuns,
+    kFactors,
+    kWeights,
+    kThresholds,
+    kPrefixes,
+    kCounts
+  };
+  struct KernelUse {
+    int64_t calls = 0, passes = 0;
+  };
+
+  std::array<int64_t, kCounts> counts{};
+  std::map<Kernel, KernelUse> kernels;
+  // For each plane of a signal or input of an encoding that is read, by how many instructions.
+  std::map<size_t, int64_t> readers;
+
+  void add(const VoterUsage& other, int times = 1);
+  // For each plane or input. Empty if the model has no encoding.
+  std::vector<bool> read(const Schema& schema) const;
+};
+
+struct CompactCode {
+  bool is_for_table = false;
+  Bytes code;
+  std::vector<int64_t> biases;
+  size_t product_bytes = 0;
+  VoterUsage usage;
+};
+
+// A signal's planes that nothing reads are left out of the input. Throws InputError for loops that
+// are nested deeper than evolution makes them.
+CompactCode compact_code(std::span<const PlacedVoter> voters, const Schema& schema, size_t tallies);
+
+}  // namespace ratoon
