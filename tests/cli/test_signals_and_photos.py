@@ -94,7 +94,7 @@ def test_only_the_planes_that_a_small_program_reads_are_exported(tmp_path):
     said = ratoon("export", tmp_path / "m", "--format", "c", "-o", tmp_path / "e.c").stderr
     size, steps = map(int, re.search(r"has (\d+) bytes.* (\d+) steps", said).groups())
     assert size <= 330 and steps <= 5000
-    assert 0 < (tmp_path / "e.c").read_text().count("static const int32_t cuts_") < 33
+    assert 0 < int(re.search(r"define PLANES (\d+)", (tmp_path / "e.c").read_text())[1]) < 33
 
 
 @pytest.mark.parametrize("form", [[], ["--compact"]])

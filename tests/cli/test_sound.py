@@ -54,7 +54,7 @@ def test_long_sound_is_cut_into_windows(tmp_path):
 
 
 def test_what_cannot_be_done_is_refused(listener, tmp_path):
-    assert "log-mel" in refusal("export", listener, "--format", "c", "-o", tmp_path / "m.c")
+    assert "log-mel" in refusal("export", listener, "--format", "onnx", "-o", tmp_path / "m.c")
     logs = write_logs(tmp_path / "logs", {"a.csv": motion(["walk"])})
     assert "the model takes clips" in refusal("predict", listener, logs)
     assert "lower --rate" in refusal("eval", listener, write_calls(tmp_path / "slow", 1, 8000, 0))
