@@ -21,7 +21,6 @@ from numpy.typing import NDArray
 
 BINARY = Path(__file__).resolve().parents[1] / "build/bin/ratoon"
 PAGE = Path(__file__).resolve().parents[1] / "docs/benchmarks.md"
-BOARD = Path(__file__).resolve().parents[1] / "examples/cortex_m/run"
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 THREADS = 2
 

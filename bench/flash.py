@@ -1,16 +1,17 @@
 import ctypes
-import re
 import subprocess
 from collections.abc import Iterator
 from typing import Any
 
 import lightgbm
 import numpy as np
-from common import BOARD, THREADS, Benchmark, Images, print_table, ratoon, train
+from boards import emulate, flash_of
+from common import THREADS, Benchmark, Images, print_table, ratoon, train
 from sklearn.neural_network import MLPClassifier
 
 HEADER = """#include <stdint.h>
 #define RATOON_INPUT_BYTES 784
+#define ratoon_self_test() 1
 int ratoon_predict(const uint8_t *x);
 """
 PICK = "int best = 0; for (int i = 1; i < 10; ++i) if (s[i] > s[best]) best = i; return best; }\n"
@@ -71,9 +72,9 @@ class Flash(Benchmark):
         predict = ctypes.CDLL(str(library)).ratoon_predict
         answers = [predict(image.tobytes()) for image in images.test]
         (self.scratch / "inputs").write_bytes(images.test[:20].tobytes())
-        output = subprocess.check_output([BOARD, source, self.scratch / "inputs"], text=True)
-        figures = dict(re.findall(r"(\w+) (\d+)", output))
-        sizes = [f"{int(figures[key]):,}" for key in ["flash", "stack", "instructions"]]
+        figures = emulate("cortex-m3", source, self.scratch / "inputs")
+        figures["flash"] = flash_of("ratoon_predict", "cortex-m3", source)
+        sizes = [f"{figures[key]:,}" for key in ["flash", "stack", "instructions"]]
         return [name, f"{np.mean(answers == images.test_labels):.2%}", *sizes]
 
     def sizes(self) -> None:

@@ -1,13 +1,12 @@
 import io
-import re
-import subprocess
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-from common import BOARD, Benchmark, Images, peak_megabytes, print_table, ratoon, train
+from boards import emulate, flash_of
+from common import Benchmark, Images, peak_megabytes, print_table, ratoon, train
 from peers import photo_cnn
 from PIL import Image
 
@@ -67,8 +66,8 @@ class Photos(Benchmark):
 
         def on_board(*form: str) -> dict[str, int]:
             ratoon("export", self.model, "--format", "c", "-o", source, *form)
-            output = subprocess.check_output([BOARD, source, inputs], text=True)
-            return {key: int(value) for key, value in re.findall(r"([a-z]+) (\d+)", output)}
+            flash = flash_of("ratoon_predict", "cortex-m3", source)
+            return emulate("cortex-m3", source, inputs) | {"flash": flash}
 
         def row(size: int, generations: int) -> list[str]:
             options = ["--max-bytes", size, "--generations", generations, "--flip", "--test", path]

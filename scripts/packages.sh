@@ -6,9 +6,9 @@ build_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libexif-dev lib
   libtomlplusplus-dev libjpeg62-turbo-dev libutf8proc-dev libxxhash-dev libsndfile1-dev libsoxr-dev
   nlohmann-json3-dev zlib1g-dev)
 data_packages=(dataset-fashion-mnist)
-test_packages=(gcc-arm-none-eabi graphviz libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin
-  python3-dev python3-venv qemu-system-arm)
-slow_test_packages=(chromium dpkg-dev file python3-numpy python3-torch)
+test_packages=(avr-libc gcc-arm-none-eabi gcc-avr graphviz libgmock-dev libgtest-dev libopenmpi-dev
+  libsimavr-dev openmpi-bin python3-dev python3-venv qemu-system-arm)
+slow_test_packages=(arduino-builder arduino-core-avr chromium dpkg-dev file python3-numpy python3-torch)
 lint_packages=(clang-format-19 clang-tidy-19 git python3-venv)
 
 # Installs those of the named packages that are missing. Where it cannot, it names them.
