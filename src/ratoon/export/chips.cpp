@@ -1,0 +1,128 @@
+#include "ratoon/export/chips.h"
+
+#include <cmath>
+
+#include "ratoon/base/text.h"
+
+namespace ratoon {
+namespace {
+
+// An Uno has 31.5 kB and 2 kB. The rest is for Arduino's core, a sensor's library and the sketch.
+constexpr Chip kChips[] = {{"cortex-m0", 4, 48},
+                           {"cortex-m3", 4, 72},
+                           {"cortex-m4", 4, 64},
+                           {"avr", 2, 16, size_t{24} << 10, 1536}};
+// Loads and branches take up to twice one cycle, and the firmware needs some time of its own.
+constexpr double kCyclesPerInstruction = 2.5;
+
+// Such as 2000, 16k, 16kB or 1.5M.
+Option amount_option(std::string name, std::optional<size_t>& field, double thousand,
+                     std::string help) {
+  Option option;
+  option.name = std::move(name);
+  option.help = std::move(help);
+  option.placeholder = "N";
+  option.allowed = fmt::format("a positive number, which may end in k for {} or M for {}", thousand,
+                               thousand * thousand);
+  option.set = [&field, thousand](std::string_view given) {
+    std::string text = ascii_lower(given);
+    for (const std::string_view unit : {"ib", "b"}) {
+      if (thousand == 1024 && text.ends_with(unit)) text.resize(text.size() - unit.size());
+    }
+    const double unit = text.ends_with('k')   ? thousand
+                        : text.ends_with('m') ? thousand * thousand
+                                              : 1;
+    if (unit > 1) text.pop_back();
+    double number = 0;
+    if (!parse_value(text, number) || !(number * unit >= 1 && number * unit < 1e15)) return false;
+    field = static_cast<size_t>(number * unit);
+    return true;
+  };
+  option.get = [&field] { return field ? fmt::to_string(*field) : ""; };
+  return option;
+}
+
+}  // namespace
+
+std::span<const Chip> chips() { return kChips; }
+
+Option& declare_chip(OptionTable& table, const Chip*& chip, std::string help) {
+  std::vector<std::string_view> names;
+  for (const Chip& known : kChips) names.push_back(known.name);
+  Option option;
+  option.name = "chip";
+  option.help = std::move(help);
+  option.placeholder = fmt::to_string(fmt::join(names, "|"));
+  option.allowed = fmt::format("one of {}", fmt::join(names, ", "));
+  option.set = [&chip](std::string_view name) {
+    const auto* found = std::ranges::find(kChips, ascii_lower(name), &Chip::name);
+    if (found != std::end(kChips)) chip = found;
+    return found != std::end(kChips);
+  };
+  option.get = [&chip] { return std::string(chip != nullptr ? chip->name : ""); };
+  return table.add(std::move(option));
+}
+
+void ChipOptions::declare(OptionTable& table) {
+  table.begin_group("Chips");
+  declare_chip(table, chip,
+               "Make a model for this chip. With avr it fits an Arduino Uno, and on any chip a "
+               "stream keeps up with its samples.");
+  table.begin_group("Chips", {"--chip", [this] { return chip != nullptr; }});
+  table.add(
+      amount_option("max-flash", max_flash, 1024,
+                    "The whole export never takes more bytes of flash than this, such as 16k."));
+  table.add(amount_option("max-ram", max_ram, 1024,
+                          "Nor more bytes of RAM, with its input or window and its stack."));
+  table.add(amount_option("max-instructions", max_instructions, 1000,
+                          "Nor more instructions for a prediction, or for a hop of a stream."));
+}
+
+ChipOptions ChipOptions::of(const std::map<std::string, std::string>& settings) {
+  ChipOptions options;
+  OptionTable table;
+  options.declare(table);
+  for (const Option& option : table.options()) {
+    const auto found = settings.find(option.name);
+    if (found != settings.end() && !found->second.empty()) table.set(option.name, found->second);
+  }
+  return options;
+}
+
+Footprint ChipOptions::limits(const std::optional<Windowing>& windowing) const {
+  size_t in_time = kNoLimit;
+  if (windowing && windowing->rate > 0) {
+    const double seconds = static_cast<double>(windowing->hop) / windowing->rate;
+    in_time = static_cast<size_t>(
+        std::min(seconds * chip->megahertz * 1e6 / kCyclesPerInstruction, 1e15));
+  }
+  return {max_flash.value_or(chip->usual_flash), max_ram.value_or(chip->usual_ram),
+          max_instructions.value_or(in_time)};
+}
+
+void ChipOptions::require(const Footprint& footprint, const std::optional<Windowing>& windowing,
+                          std::string_view what) const {
+  const Footprint most = limits(windowing);
+  const auto check = [&](size_t Footprint::* part, std::string_view unit, std::string_view option) {
+    if (footprint.*part > most.*part) {
+      throw InputError("{} {} {} on {}, but --max-{} is {}", what, footprint.*part, unit,
+                       chip->name, option, most.*part);
+    }
+  };
+  check(&Footprint::flash, "bytes of flash", "flash");
+  check(&Footprint::ram, "bytes of RAM", "ram");
+  check(&Footprint::instructions, "instructions", "instructions");
+}
+
+std::string describe(const Footprint& footprint) {
+  std::vector<std::string> parts;
+  for (const auto& [amount, unit] : {std::pair(footprint.flash, "bytes of flash"),
+                                     {footprint.ram, "bytes of RAM"},
+                                     {footprint.instructions, "instructions"}}) {
+    if (amount != kNoLimit) parts.push_back(fmt::format("{} {}", amount, unit));
+  }
+  if (parts.size() < 2) return parts.empty() ? "" : parts[0];
+  return fmt::format("{} and {}", fmt::join(parts.begin(), parts.end() - 1, ", "), parts.back());
+}
+
+}  // namespace ratoon

@@ -1,0 +1,53 @@
+#pragma once
+
+// The chips for which Ratoon knows what an export takes, and a user's limits on that.
+
+#include <span>
+
+#include "ratoon/base/options.h"
+#include "ratoon/data/schema.h"
+
+namespace ratoon {
+
+// Of a whole export. The instructions are for one prediction, or for one hop of a stream.
+struct Footprint {
+  size_t flash = 0, ram = 0, instructions = 0;
+
+  bool fits(const Footprint& limits) const {
+    return flash <= limits.flash && ram <= limits.ram && instructions <= limits.instructions;
+  }
+};
+inline constexpr size_t kNoLimit = SIZE_MAX;
+
+struct Chip {
+  std::string_view name;
+  size_t word_bytes;
+  double megahertz;  // Of a common board.
+  size_t usual_flash = kNoLimit, usual_ram = kNoLimit;
+
+  bool is_avr() const { return word_bytes == 2; }
+};
+
+std::span<const Chip> chips();
+// Adds --chip.
+Option& declare_chip(OptionTable& table, const Chip*& chip, std::string help);
+
+struct ChipOptions {
+  const Chip* chip = nullptr;
+  std::optional<size_t> max_flash, max_ram, max_instructions;
+
+  void declare(OptionTable& table);
+  // Those that a model was trained with.
+  static ChipOptions of(const std::map<std::string, std::string>& settings);
+
+  // With the chip's own where the user gave none. A stream must keep up with its samples.
+  Footprint limits(const std::optional<Windowing>& windowing) const;
+  // Throws InputError, which starts with `what` and names the limit, unless the footprint fits.
+  void require(const Footprint& footprint, const std::optional<Windowing>& windowing,
+               std::string_view what) const;
+};
+
+// Such as "900 bytes of flash, 80 bytes of RAM and 1000 instructions", less what has no limit.
+std::string describe(const Footprint& footprint);
+
+}  // namespace ratoon

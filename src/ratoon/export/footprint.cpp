@@ -1,0 +1,170 @@
+#include "ratoon/export/footprint.h"
+
+#include <cmath>
+#include <sstream>
+#include <unordered_map>
+
+#include "ratoon/export/c_parts.h"
+
+namespace ratoon {
+namespace {
+
+using Prices = FootprintMeter::Prices;
+
+constexpr std::pair<std::string_view, std::string_view> kPriceFile[] = {
+#include "chip_prices.inc"
+};
+
+// Constants that differ between models change a function's size and frame a little, and the data
+// decides which way its branches go.
+constexpr Prices kMarginShares = {0.01, 0.005, 0.045}, kMargins = {16, 6, 8};
+// An AVR's ints and arrays have 15 bits, and it reads tables only from its first 64 kB.
+constexpr size_t kLargestAvrTables = 32767;
+
+// Rows of a key, and a price for each chip.
+double price_of(const std::string& key, const Chip& chip) {
+  static const auto kPrices = [] {
+    std::unordered_map<std::string, std::vector<double>> prices;
+    std::istringstream lines{std::string(kPriceFile[0].second)};
+    std::string line;
+    for (std::getline(lines, line); std::getline(lines, line);) {
+      std::istringstream cells(line);
+      std::string name, cell;
+      for (std::getline(cells, name, ','); std::getline(cells, cell, ',');)
+        parse_value(cell, prices[name].emplace_back());
+    }
+    return prices;
+  }();
+  const auto found = kPrices.find(key);
+  // Most functions need nothing from the compiler's library, and have no rows for it.
+  if (found == kPrices.end() && key.find(" library") != std::string::npos) return 0;
+  if (found == kPrices.end()) throw InputError("no price has been measured for its {}", key);
+  return found->second[&chip - chips().data()];
+}
+
+double bytes_on(const Chip& chip, CSize size) {
+  return static_cast<double>(size.bytes + size.words * chip.word_bytes);
+}
+
+Prices price_counts(const Counts& counts, const Chip& chip) {
+  Prices sum;
+  for (const auto& [key, times] : counts) {
+    const std::string_view what = std::string_view(key).substr(key.find(' ') + 1);
+    if (what != "stack")
+      (what.starts_with("flash") ? sum.flash : sum.instructions) += times * price_of(key, chip);
+  }
+  return sum;
+}
+
+double deepest_stack(const CSource& source, const std::string& name, const Chip& chip) {
+  const auto found = source.functions().find(name);
+  if (found == source.functions().end()) return 0;
+  const auto& [key, arrays, callees] = found->second;
+  double below = price_of(key + " library_stack", chip);
+  for (const std::string& callee : callees)
+    below = std::max(below, deepest_stack(source, callee, chip));
+  return below + (key.empty() ? 0 : price_of(key + " stack", chip) + bytes_on(chip, arrays));
+}
+
+// The members of the compiler's library that a function needs are the bits of a mask.
+double library_flash(const CSource& source, const Chip& chip) {
+  uint64_t members = 0;
+  for (const auto& [name, function] : source.functions()) {
+    if (!function.key.empty())
+      members |= static_cast<uint64_t>(price_of(function.key + " library", chip));
+  }
+  double bytes = 0;
+  for (; members != 0; members &= members - 1)
+    bytes += price_of(fmt::format("library flash:{}", std::countr_zero(members)), chip);
+  return bytes;
+}
+
+Prices price(const CModel& exported, const Chip& chip) {
+  const CSource& source = exported.source;
+  if (chip.is_avr() && exported.needs_doubles)
+    throw InputError("its dates or wide numbers need a double of 64 bits, which avr lacks");
+  if (chip.is_avr() && source.functions().contains("analyse"))
+    throw InputError("avr has too little RAM and time for sound");
+  Prices sum = price_counts(source.counts, chip);
+  sum.flash += bytes_on(chip, source.tables) + library_flash(source, chip);
+  for (const std::string& entry : source.entries)
+    sum.ram = std::max(sum.ram, deepest_stack(source, entry, chip));
+  sum.ram += bytes_on(chip, source.state) + (chip.is_avr() ? bytes_on(chip, source.ram_tables) : 0);
+  return sum;
+}
+
+Footprint with_margins(Prices prices, Prices margins = kMargins) {
+  const auto of = [&](double Prices::* part) {
+    return static_cast<size_t>(std::ceil(prices.*part * (1 + kMarginShares.*part) + margins.*part));
+  };
+  return {of(&Prices::flash), of(&Prices::ram), of(&Prices::instructions)};
+}
+
+}  // namespace
+
+Footprint footprint(const CModel& exported, const Chip& chip) {
+  const Footprint result = with_margins(price(exported, chip));
+  if (chip.is_avr() && std::max(exported.source.largest_table, result.ram) > kLargestAvrTables)
+    throw InputError("it has an array of over {} bytes, which is too much for avr",
+                     kLargestAvrTables);
+  return result;
+}
+
+Footprint footprint(const Model& model, const Chip& chip) {
+  return footprint(c_model(model, CForm::kCompact), chip);
+}
+
+FootprintMeter::FootprintMeter(Model blank, const Chip& chip, ByteView kept)
+    : blank_(std::move(blank)),
+      chip_(chip),
+      kept_strands_(kept.begin(), kept.end()),
+      kept_(code_of({})) {}
+
+CompactCode FootprintMeter::code_of(ByteView strands) const {
+  Bytes bytecode = kept_strands_;
+  if (!strands.empty()) append_strand(bytecode, strands);
+  const Program program(bytecode);
+  const Schema& schema = blank_.schema;
+  const auto voters = place_voters(program, program.strand_count(), schema.width());
+  if (!voters) throw InputError("a program for a chip can have only voters");
+  return compact_code(*voters, schema, schema.outputs());
+}
+
+VoterUsage FootprintMeter::usage_of(ByteView strands) const {
+  CompactCode code = code_of(strands);
+  if (code.is_for_table != kept_.is_for_table || code.product_bytes > kept_.product_bytes)
+    throw InputError("a program for a chip can have only voters as evolution makes them");
+  code.usage.add(kept_.usage, -1);
+  return std::move(code.usage);
+}
+
+Footprint FootprintMeter::measure(const VoterUsage& usage) const {
+  std::vector<size_t> shape;
+  for (const auto what : {VoterUsage::kStages, VoterUsage::kScalings, VoterUsage::kGridStages,
+                          VoterUsage::kOutsideReads})
+    shape.push_back(usage.counts[what] > 0);
+  for (const auto& [kernel, use] : usage.kernels)
+    shape.insert(shape.end(), {static_cast<size_t>(kernel.op), static_cast<size_t>(kernel.source)});
+  shape.push_back(SIZE_MAX);
+  for (const auto& [part, count] : usage.readers) shape.push_back(part);
+
+  Counts counts;
+  count_voters(usage, usage, kept_.is_for_table, blank_.schema, counts);
+  const Prices voters = price_counts(counts, chip_);
+  const std::scoped_lock lock(mutex_);
+  auto frame = frames_.find(shape);
+  if (frame == frames_.end()) {
+    const CompactCode code{kept_.is_for_table, {}, kept_.biases, kept_.product_bytes, usage};
+    frame = frames_.emplace(std::move(shape), price(c_model(blank_, code), chip_)).first;
+  }
+  const auto [flash, ram, instructions] = frame->second;
+  return with_margins({flash + voters.flash, ram, instructions + voters.instructions});
+}
+
+Footprint FootprintMeter::added_by(const VoterUsage& more) const {
+  Counts counts;
+  count_voters(more, more, kept_.is_for_table, blank_.schema, counts);
+  return with_margins(price_counts(counts, chip_), {});
+}
+
+}  // namespace ratoon
