@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "ratoon/export/c_file.h"
+#include "ratoon/export/arduino.h"
+#include "ratoon/export/footprint.h"
 #include "ratoon/export/onnx.h"
 #include "ratoon/language/assembler.h"
 #include "ratoon/machine/bounds.h"
@@ -10,85 +11,201 @@
 namespace ratoon {
 namespace {
 
+// Plain C has a loop for each strand, and a compiler optimises about a hundred in a second. Maps
+// came with a way to write them compactly, so a model with this many bytes of them is.
+constexpr size_t kMostPlainMapBytes = size_t{64} << 10;
+
 bool is_exported(ByteView opening) {
   // The first two fields of an ONNX file are its version and its producer.
   constexpr size_t kProducerPlace = 4;
   const std::string_view text = text_of(opening);
-  return text.starts_with(kCOpening) ||
+  return text.starts_with(kCOpening) || text.starts_with(kPropertiesOpening) ||
          (text.starts_with('\x08') && text.find("Ratoon") == kProducerPlace) ||
          kBytecodeOutput.recognises(opening);
 }
 
 constexpr OutputKind kExportOutput{"an export", is_exported};
 
-std::string wrote(const Path& path, ByteView bytes) {
-  write_output(path, kExportOutput, bytes);
-  return fmt::format("wrote {} bytes to {}\n", bytes.size(), path.string());
-}
+class Exporter {
+ public:
+  Exporter(const std::string& name, const ExportOptions& options, const Path& output)
+      : name_(name), options_(options), output_(output) {}
 
-// Plain C has a loop for each strand, and a compiler optimises about a hundred in a second.
-std::string advice_on(const CFiles& files) {
-  constexpr size_t kSlowSourceBytes = size_t{2} << 20;
-  if (files.source.size() < kSlowSourceBytes || files.source.find("strand_") == std::string::npos)
-    return "";
-  return "so much C is slow to compile; --compact builds at once, and train --max-bytes bounds "
-         "it\n";
-}
+  Exported write(const Saved& saved) && {
+    const Model* model = std::get_if<Model>(&saved);
+    const bool is_c =
+        options_.format == ExportFormat::kC || options_.format == ExportFormat::kArduino;
+    if (model != nullptr && model->detector && !is_c)
+      throw InputError("{}: the model rejects novel examples, which of the exports only C can do",
+                       name_);
+    if (options_.format == ExportFormat::kBytecode) {
+      write_files({{output_, std::string(text_of(bytecode_in(saved, name_)))}});
+    } else if (model == nullptr) {
+      throw InputError("{}: a synthesised function can be exported only as bytecode", name_);
+    } else if (options_.format == ExportFormat::kOnnx) {
+      write_onnx(*model);
+    } else {
+      write_c(*model);
+    }
+    if (model != nullptr) note_bytecode(*model);
+    return std::move(result_);
+  }
 
-std::string size_text(const Model& model) {
-  const auto* program = std::get_if<ProgramModel>(&model.evolved);
-  if (program == nullptr) return "";
-  const double steps = most_steps(program->bytecode, model.schema.width());
-  return fmt::format("the program has {} bytes of bytecode, and {}\n", program->bytecode.size(),
-                     std::isfinite(steps)
-                         ? fmt::format("takes at most {:.0f} steps for a prediction", steps)
-                         : "its steps depend on the input");
-}
+ private:
+  // None is written unless all may be.
+  void write_files(const std::map<Path, std::string>& files) {
+    for (const auto& [path, text] : files) check_output(path, kExportOutput);
+    for (const auto& [path, text] : files) {
+      write_output(path, kExportOutput, bytes_of(text));
+      result_.text += fmt::format("wrote {} bytes to {}\n", text.size(), path.string());
+      result_.summary["files"].push_back(path.string());
+    }
+  }
 
-std::string write_c(const CFiles& files, const Path& output) {
-  if (is_device_or_pipe(output)) return wrote(output, bytes_of(files.source));
-  const Path header = Path(output).replace_extension(".h");
-  if (header == output)
-    throw InputError("{}: name the C file; its header is written beside it", output.string());
-  check_output(header, kExportOutput);
-  const std::string first = wrote(output, bytes_of(files.source));
-  return first + wrote(header, bytes_of(files.header)) + advice_on(files);
-}
+  void note_bytecode(const Model& model) {
+    const auto* program = std::get_if<ProgramModel>(&model.evolved);
+    if (program == nullptr) return;
+    const double steps = most_steps(program->bytecode, model.schema.width());
+    result_.summary["bytecode"] = program->bytecode.size();
+    result_.text += fmt::format(
+        "the program has {} bytes of bytecode, and {}\n", program->bytecode.size(),
+        std::isfinite(steps) ? fmt::format("takes at most {:.0f} steps for a prediction", steps)
+                             : "its steps depend on the input");
+  }
+
+  void write_onnx(const Model& model) {
+    const std::optional<Windowing>& windowing = model.schema.windowing;
+    if (windowing && windowing->is_sound)
+      throw InputError("{}: ONNX lacks the log-mel front end of a model of sound", name_);
+    write_files({{output_, naming_faults(name_, [&] { return onnx_file(model); })}});
+    if (windowing)
+      result_.text +=
+          fmt::format("it takes one of the {}, sample after sample\n", windowing->describe());
+  }
+
+  // Notes it, and gives it as C.
+  std::string state_footprint(const Model& model, const CModel& exported, const Chip& chip) {
+    const Footprint taken = footprint(exported, chip);
+    if (const ChipOptions own = ChipOptions::of(model.settings); own.chip == &chip)
+      own.require(taken, model.schema.windowing, "it takes");
+    const std::string_view unit = model.schema.windowing ? "for each hop" : "for a prediction";
+    footprint_text_ =
+        fmt::format("on {} it takes at most {} {}\n", chip.name, describe(taken), unit);
+    result_.summary.update({{"chip", chip.name},
+                            {"flash", taken.flash},
+                            {"ram", taken.ram},
+                            {"instructions", taken.instructions}});
+    return fmt::format(
+        "/* The most that all of this takes on {}, built by GCC with -Os. The RAM is {} and the\n"
+        " * stack. The instructions are {}. */\n#define $$_FLASH_BYTES {}\n#define $$_RAM_BYTES "
+        "{}\n"
+        "#define $$_INSTRUCTIONS {}\n\n",
+        chip.name, model.schema.windowing ? "the stream" : "the input", unit, taken.flash,
+        taken.ram, taken.instructions);
+  }
+
+  CForm form_for(const Model& model, const Chip* chip) const {
+    const auto* program = std::get_if<ProgramModel>(&model.evolved);
+    if (program == nullptr && options_.compact)
+      throw InputError(
+          "only a program has a compact form; train with --weights int8 for a smaller network");
+    const bool is_long = program != nullptr && model.schema.encoding.planes &&
+                         program->bytecode.size() > kMostPlainMapBytes;
+    return options_.compact || chip != nullptr || is_long ? CForm::kCompact : CForm::kPlain;
+  }
+
+  void write_c(const Model& model) {
+    std::map<Path, std::string> files;
+    naming_faults(name_, [&] {
+      const Chip* chip =
+          options_.chip != nullptr ? options_.chip : ChipOptions::of(model.settings).chip;
+      const CForm form = form_for(model, chip);
+      const CModel exported = c_model(model, form);
+      result_.summary["form"] = form == CForm::kCompact ? "compact" : "plain";
+      const CFiles texts = c_files(exported, options_.prefix,
+                                   chip != nullptr ? state_footprint(model, exported, *chip) : "");
+      if (form == CForm::kCompact || exported.kind == "network")
+        result_.summary["counts"] = counts_json(exported.source);
+      files = options_.format == ExportFormat::kC ? c_paths(texts)
+                                                  : library_paths(model, exported, texts);
+    });
+    if (options_.format == ExportFormat::kArduino) make_folders(files);
+    write_files(files);
+    result_.text += footprint_text_;
+    if (const std::optional<Windowing>& windowing = model.schema.windowing)
+      result_.text += fmt::format("its stream answers for {}\n", windowing->describe());
+  }
+
+  static nlohmann::json counts_json(const CSource& source) {
+    nlohmann::json counts = source.counts;
+    for (const auto& [name, function] : source.functions()) {
+      if (!function.key.empty())
+        counts[function.key + " stack"] = {function.arrays.bytes, function.arrays.words};
+    }
+    return counts;
+  }
+
+  std::map<Path, std::string> c_paths(const CFiles& texts) const {
+    if (is_device_or_pipe(output_)) return {{output_, texts.source}};
+    const Path header = Path(output_).replace_extension(".h");
+    if (header == output_)
+      throw InputError("{}: name the C file; its header is written beside it", output_.string());
+    return {{output_, texts.source}, {header, texts.header}};
+  }
+
+  std::map<Path, std::string> library_paths(const Model& model, const CModel& exported,
+                                            const CFiles& texts) const {
+    const Path folder = std::filesystem::absolute(output_ / "").lexically_normal().parent_path();
+    std::map<Path, std::string> files;
+    for (auto& [path, text] : arduino_library(folder.filename().string(), model.schema, exported,
+                                              texts, options_.prefix))
+      files[output_ / path] = std::move(text);
+    return files;
+  }
+
+  // A folder that holds anything must be an earlier export.
+  void make_folders(const std::map<Path, std::string>& files) const {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    const Path properties = output_ / "library.properties";
+    if (fs::exists(output_, error) && !fs::exists(properties, error) &&
+        !(fs::is_directory(output_, error) && fs::is_empty(output_, error)))
+      throw InputError("{}: it is there, and is no library that Ratoon wrote", output_.string());
+    if (fs::exists(properties, error)) check_output(properties, kExportOutput);
+    for (const auto& [path, text] : files) {
+      if (fs::create_directories(path.parent_path(), error); error)
+        throw InputError("{}: {}", path.parent_path().string(), error.message());
+    }
+  }
+
+  const std::string& name_;
+  const ExportOptions& options_;
+  const Path& output_;
+  std::string footprint_text_;
+  Exported result_;
+};
 
 }  // namespace
 
 void ExportOptions::declare(OptionTable& table) {
-  table.add("format", format, {"bytecode", "c", "onnx"},
-            "The form to write. Bytecode is for programs, and ONNX for networks.");
-  table.begin_group("C", {"--format c", [this] { return format == ExportFormat::kC; }});
+  table.add(
+      "format", format, {"bytecode", "c", "arduino", "onnx"},
+      "The form to write. Bytecode is for programs, and ONNX for networks. An Arduino library "
+      "is a folder.");
+  table.begin_group("C", {"--format c or arduino", [this] {
+                            return format == ExportFormat::kC || format == ExportFormat::kArduino;
+                          }});
   table.add("prefix", prefix, "What every public name starts with.");
   table.add("compact", compact,
-            "Write a program as its bytecode and a small interpreter: less flash, but slower.");
+            "Write a program as a table and a small interpreter: less flash, but slower.");
+  declare_chip(table, chip,
+               "Write the compact form, and say what it takes on this chip. By default, the one "
+               "that the model was trained for.");
 }
 
-std::string export_model(const Saved& saved, const std::string& name, const ExportOptions& options,
-                         const Path& output) {
-  const Model* model = std::get_if<Model>(&saved);
-  const std::string size = model != nullptr ? size_text(*model) : "";
-  if (options.format == ExportFormat::kBytecode)
-    return wrote(output, bytecode_in(saved, name)) + size;
-  if (model == nullptr)
-    throw InputError("{}: a synthesised function can be exported only as bytecode", name);
-  const std::optional<Windowing>& windowing = model->schema.windowing;
-  if (windowing && windowing->is_sound)
-    throw InputError(
-        "{}: a model of sound cannot be exported as C or ONNX, which lack its log-mel front end",
-        name);
-  const std::string input = windowing ? fmt::format("it takes one of the {}, sample after sample\n",
-                                                    windowing->describe())
-                                      : "";
-  if (options.format == ExportFormat::kOnnx) {
-    return wrote(output, bytes_of(naming_faults(name, [&] { return onnx_file(*model); }))) + input;
-  }
-  return write_c(
-             naming_faults(name, [&] { return c_files(*model, options.prefix, options.compact); }),
-             output) +
-         size + input;
+Exported export_model(const Saved& saved, const std::string& name, const ExportOptions& options,
+                      const Path& output) {
+  return Exporter(name, options, output).write(saved);
 }
 
 }  // namespace ratoon
