@@ -107,10 +107,15 @@ TEST_F(Generation, AVoterDiesIfItCannotEarnItsPrice) {
 }
 
 TEST(SizeBudget, RefusesWhatWouldPassALimitAndRaisesItsPriceWhileFull) {
-  const Genome genome({{4}, {"a", "b"}}, true);
+  Task task;
+  task.schema = {{4}, {"a", "b"}};
+  const Genome genome(task.schema, true);
   const Bytes voter = assemble("load @1\nvote 5"),
               slow = assemble("highest 50, 0\nnot\nend\nvote 5");
-  SizeBudget budget(genome.largest_ending().size() + 2 * (voter.size() + 1), 90, genome, 4);
+  ProgramOptions options;
+  options.max_bytes = genome.largest_ending().size() + 2 * (voter.size() + 1);
+  options.max_steps = 90;
+  SizeBudget budget(task, options, genome);
   EXPECT_FALSE(budget.admits({}, slow));
   budget.record({}, voter);
   const double before = budget.byte_price();

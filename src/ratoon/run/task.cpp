@@ -6,13 +6,19 @@
 namespace ratoon {
 namespace {
 
+// On a chip, a classifier needs most of the flash.
+size_t most_detector_bytes(const TaskOptions& options) {
+  const std::optional<ChipRoom> room = options.chip_room();
+  return room ? room->flash / (options.one_class ? 4 : 10) : SIZE_MAX;
+}
+
 Task one_class_task(const Dataset& data, const TaskOptions& options, Workers& workers) {
   NormalRows normal = naming_faults(data.name, [&] { return normal_rows(data, options.classes); });
   Task task;
   static_cast<PreparedData&>(task) = prepare_data(normal.data, nullptr, options, workers);
   task.validation = task.held_out = task.training;
   task.objective.positive = 0;
-  task.detector = fit_detector(task, normal.data, options, options.most_detector_bytes, workers);
+  task.detector = fit_detector(task, normal.data, options, most_detector_bytes(options), workers);
   task.notes.push_back(
       fmt::format("learning what is normal from {} examples{}", task.training.size(),
                   normal.labels.empty() ? "" : ", with the labels " + list_text(normal.labels)));
@@ -59,7 +65,7 @@ Task make_task(const Dataset& data, const ValidationSource& validation, const Ta
   if (!task.holds_out) task.held_out = task.training;
   task.validation = task.held_out;
   if (options.reject) {
-    task.detector = fit_detector(task, data, options, options.most_detector_bytes, workers);
+    task.detector = fit_detector(task, data, options, most_detector_bytes(options), workers);
   } else if (task.start && task.start->detector) {
     task.notes.emplace_back(
         "the model to start from rejects, but without --reject this one will not");

@@ -9,7 +9,6 @@ namespace ratoon {
 
 struct TaskOptions : DataOptions {
   ObjectiveOptions objective;
-  size_t most_detector_bytes = SIZE_MAX;
 
   void declare(OptionTable& table);
 };

@@ -1,7 +1,9 @@
 #include "ratoon/run/train.h"
 
+#include "ratoon/export/footprint.h"
 #include "ratoon/learn/metric_choice.h"
 #include "ratoon/learn/one_class_learner.h"
+#include "ratoon/learn/program/chip_budget.h"
 #include "ratoon/machine/reads.h"
 
 namespace ratoon {
@@ -28,6 +30,8 @@ void check_options(const Task& task, const TrainOptions& options) {
         "--one-class has no classifier, so it takes no --kind, --evolve, --lineages, --start-from, "
         "--metric, --class-weights, --shift or --flip");
   }
+  if (options.program.chip.chip != nullptr && options.evolves_whole_programs())
+    throw InputError("--chip needs voters or a network, which --evolve whole does not make");
   if (options.regress && network.fitness != Fitness::kCrossEntropy) {
     throw InputError("fitness is for classes; regression uses the squared error");
   }
@@ -49,6 +53,13 @@ bool tells_doubt(const Task& task, const TrainOptions& options) {
          options.evolve == Evolve::kStrands;
 }
 
+// Throws InputError if it does not fit.
+std::string chip_note(const Model& model, const ChipOptions& options) {
+  const Footprint taken = footprint(model, *options.chip);
+  options.require(taken, model.schema.windowing, "the model takes");
+  return fmt::format("on {} it takes at most {}", options.chip->name, describe(taken));
+}
+
 void mark_planes_read(Planes& planes, const ProgramModel& program) {
   const size_t length = planes.signal.length;
   const std::vector<bool> is_read = inputs_read(Program(program.bytecode), planes.count() * length);
@@ -60,6 +71,12 @@ void mark_planes_read(Planes& planes, const ProgramModel& program) {
 
 }  // namespace
 
+std::optional<ChipRoom> TrainOptions::chip_room() const {
+  if (program.chip.chip == nullptr) return std::nullopt;
+  const Footprint most = program.chip.limits({});
+  return ChipRoom{most.flash, most.ram};
+}
+
 void TrainOptions::declare(OptionTable& table) {
   table.begin_group("Search");
   table.add("kind", kind, {"program", "network"}, "What to evolve.");
@@ -68,6 +85,7 @@ void TrainOptions::declare(OptionTable& table) {
   table.add("start-from", program.start_from,
             "Go on from this model, or from this bytecode or .rasm source.");
   TaskOptions::declare(table);
+  program.chip.declare(table);
   const auto is_program = [this] { return kind == Kind::kProgram; };
   table.begin_group("Programs", {"--kind program", is_program});
   table.add(
@@ -99,6 +117,14 @@ Trained train(const Task& task, const TrainOptions& options, Workers& workers, H
   check_options(task, options);
   const Clock::time_point start = Clock::now();
   const std::unique_ptr<Learner> learner = make_learner(task, options, workers);
+  const ChipOptions& chip = options.program.chip;
+  // A network's size is settled before it learns.
+  if (chip.chip != nullptr && options.kind == Kind::kNetwork) {
+    learner->validate();
+    Model untrained = blank_model(task);
+    untrained.evolved = learner->candidate();
+    chip_note(untrained, chip);
+  }
   if (task.objective.metric != Metric::kAccuracy) {
     hooks.choose = [&](Evolved& candidate) {
       return suit_to_metric(candidate, task, options.program.is_tight(), workers);
@@ -140,6 +166,7 @@ Trained train(const Task& task, const TrainOptions& options, Workers& workers, H
                     "that they had left out",
                     rows.size(), estimate->labels.size()));
   }
+  if (chip.chip != nullptr) trained.notes.push_back(chip_note(trained.model, chip));
   return trained;
 }
 

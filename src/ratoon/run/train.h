@@ -26,6 +26,7 @@ struct TrainOptions : TaskOptions {
     return kind == Kind::kProgram && evolve == Evolve::kStrands && !program.lineages &&
            !program.max_rules && program.start_from.empty();
   }
+  std::optional<ChipRoom> chip_room() const override;
   void declare(OptionTable& table);
 };
 

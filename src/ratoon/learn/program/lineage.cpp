@@ -134,6 +134,7 @@ void Lineage::transfer(State& state) {
         record_.pair_loss);
   if (!state.is_loading()) return;
   State::require(blocks <= training_.block_count());
+  size_budget_.recount(genome_);
   const Bytes voters = genome_.voting_strands();
   training_.admit(blocks, voters, workers_);
   validation_.clear();

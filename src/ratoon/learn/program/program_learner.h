@@ -3,6 +3,7 @@
 // Evolves a classifier strand by strand. docs/programs.md explains the method.
 
 #include "ratoon/base/options.h"
+#include "ratoon/export/chips.h"
 #include "ratoon/learn/learner.h"
 
 namespace ratoon {
@@ -11,9 +12,10 @@ struct ProgramOptions {
   Path start_from;
   double size_price = 1;
   std::optional<size_t> max_bytes, max_steps, max_rules, lineages;
+  ChipOptions chip;
 
-  bool is_tight() const { return max_bytes || max_steps || max_rules; }
-  // All but start_from, which whole programs have too.
+  bool is_tight() const { return chip.chip != nullptr || max_bytes || max_steps || max_rules; }
+  // All but start_from and the chip, which other learners have too.
   void declare(OptionTable& table);
 };
 

@@ -4,10 +4,22 @@
 #include "ratoon/machine/bounds.h"
 
 namespace ratoon {
+namespace {
 
-SizeBudget::SizeBudget(std::optional<size_t> max_bytes, std::optional<size_t> max_steps,
-                       const Genome& genome, size_t width)
-    : width_(width), accounts_{{{max_bytes}, {max_steps}}} {
+// About what the compact form takes. It only sets the first price.
+constexpr double kInstructionsPerStep = 12;
+
+}  // namespace
+
+SizeBudget::SizeBudget(const Task& task, const ProgramOptions& options, const Genome& genome)
+    : width_(task.schema.width()), accounts_{{{options.max_bytes}, {options.max_steps}}} {
+  if (options.chip.chip != nullptr) {
+    chip_ = std::make_shared<ChipBudget>(task, options.chip, genome.kept_strands);
+    empty_ = chip_->meter.measure(chip_->meter.kept_usage());
+    recount(genome);
+    options.chip.require(chip_->meter.measure(usage_), task.schema.windowing,
+                         "before it has learned anything, the model takes");
+  }
   if (!is_limited()) return;
   const std::array<double, 2> fixed = cost_of(genome.largest_ending());
   const std::array<double, 2> voting = cost_of(genome.voting_strands());
@@ -21,6 +33,26 @@ SizeBudget::SizeBudget(std::optional<size_t> max_bytes, std::optional<size_t> ma
     account.price = account.limit ? 1 / (*account.limit + 1.0) : 0;
     ++i;
   }
+  if (!chip_) return;
+  const Footprint& limits = chip_->limits;
+  if (limits.flash != kNoLimit) accounts_[0].price += 1 / (limits.flash - empty_.flash + 1.0);
+  if (limits.instructions != kNoLimit)
+    accounts_[1].price += kInstructionsPerStep / (limits.instructions - empty_.instructions + 1.0);
+}
+
+void SizeBudget::recount(const Genome& genome) {
+  if (!chip_) return;
+  usage_ = chip_->meter.kept_usage();
+  for (const Genome::Ensemble& ensemble : genome.ensembles) {
+    for (const Bytes& voter : ensemble.voters) usage_.add(chip_->meter.usage_of(voter));
+  }
+}
+
+VoterUsage SizeBudget::usage_after(ByteView old_strand, ByteView new_strand) const {
+  VoterUsage usage = usage_;
+  usage.add(chip_->meter.usage_of(new_strand));
+  usage.add(chip_->meter.usage_of(old_strand), -1);
+  return usage;
 }
 
 std::array<double, 2> SizeBudget::cost_of(ByteView strand) const {
@@ -28,25 +60,36 @@ std::array<double, 2> SizeBudget::cost_of(ByteView strand) const {
 }
 
 bool SizeBudget::admits(ByteView old_strand, ByteView new_strand) const {
-  SizeBudget after = *this;
-  after.record(old_strand, new_strand);
-  return std::ranges::none_of(after.accounts_,
-                              [](const Account& a) { return a.limit && a.used > *a.limit; });
+  if (!is_limited()) return true;
+  const std::array<double, 2> before = cost_of(old_strand), after = cost_of(new_strand);
+  for (size_t i = 0; i < accounts_.size(); ++i) {
+    const Account& account = accounts_[i];
+    if (account.limit && account.used + after[i] - before[i] > *account.limit) return false;
+  }
+  return !chip_ || chip_->admits(usage_after(old_strand, new_strand));
 }
 
 void SizeBudget::record(ByteView old_strand, ByteView new_strand) {
   if (!is_limited()) return;
   const std::array<double, 2> before = cost_of(old_strand), after = cost_of(new_strand);
   for (size_t i = 0; i < accounts_.size(); ++i) accounts_[i].used += after[i] - before[i];
+  if (chip_) usage_ = usage_after(old_strand, new_strand);
 }
 
 void SizeBudget::adapt_prices() {
-  for (Account& account : accounts_) {
-    if (!account.limit) continue;
-    const bool is_full =
-        account.used - account.fixed > tuning::kFullShare * (*account.limit - account.fixed);
+  const Footprint taken = chip_ ? chip_->meter.measure(usage_) : Footprint();
+  const auto is_full = [](double fixed, double used, double limit) {
+    return used - fixed > tuning::kFullShare * (limit - fixed);
+  };
+  for (size_t i = 0; i < accounts_.size(); ++i) {
+    Account& account = accounts_[i];
+    const auto part = i == 0 ? &Footprint::flash : &Footprint::instructions;
+    const bool chip_limits = chip_ && chip_->limits.*part != kNoLimit;
+    if (!account.limit && !chip_limits) continue;
+    const bool rises = (account.limit && is_full(account.fixed, account.used, *account.limit)) ||
+                       (chip_limits && is_full(empty_.*part, taken.*part, chip_->limits.*part));
     account.price = std::max(tuning::kLeastPrice,
-                             account.price * (is_full ? tuning::kPriceRise : tuning::kPriceFall));
+                             account.price * (rises ? tuning::kPriceRise : tuning::kPriceFall));
   }
 }
 

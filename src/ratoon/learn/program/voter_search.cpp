@@ -20,7 +20,7 @@ class VoterSearch final : public Learner {
   VoterSearch(const Task& task, const ProgramOptions& options, const std::optional<Bytes>& start,
               Workers& workers)
       : task_(task), workers_(workers), start_(starting_genome(task, options, start)) {
-    const SizeBudget size_budget(options.max_bytes, options.max_steps, start_, task.training.width);
+    const SizeBudget size_budget(task, options, start_);
     const std::vector<Hyperparameters> all_settings = choose_hyperparameters(task, options);
     unit_ = kTallyPerScore >> all_settings[0].vote_shift;
     // Small lineages are too brief to share out, so each then has one thread.

@@ -19,53 +19,86 @@ constexpr size_t kOtherStrands = 4;
 
 }  // namespace
 
+Bytes heaviest_strands(const Sensor& map, const PlaneStack& stack, const Schema& schema,
+                       size_t number) {
+  // Any factor from 64 up takes two bytes of bytecode.
+  WeightedMap heaviest{map, std::vector<int32_t>(map.cells() * schema.outputs(), kMaxWeight * 64)};
+  Bytes strands;
+  write_map(heaviest, number, stack, strands);
+  return strands;
+}
+
 MapCapacity::MapCapacity(const Task& task, const ProgramOptions& options, const PlaneStack& stack,
-                         size_t cells, bool is_small)
-    : stack_(stack), tallies_(task.schema.outputs()), width_(task.schema.width()) {
+                         const ChipBudget* chip, bool selects)
+    : stack_(stack), schema_(task.schema), chip_(chip) {
+  const size_t cells = map_cells(stack), width = schema_.width();
   // Each strand has an equal share of the machine's steps, which must do for the longest. The cells
   // of a grid overlap, but less than fourfold, and beside its passes a strand binds and votes.
   const double passes =
       stack.is_picture() ? 4 * stack.area() : std::min(stack.width, map_tuning::kMostSignalPasses);
-  double longest_strand =
-      passes * kMostPassSteps + map_tuning::kPictureMaps + cells * (tallies_ + kMostPassSteps);
-  for (const Bound& bound : strand_bounds(Program(stack.strands), width_))
+  double longest_strand = passes * kMostPassSteps + map_tuning::kPictureMaps +
+                          cells * (schema_.outputs() + kMostPassSteps);
+  for (const Bound& bound : strand_bounds(Program(stack.strands), width))
     longest_strand = std::max(longest_strand, bound.steps);
   const double strands = static_cast<double>(Budget().steps) / longest_strand - kOtherStrands;
   const double examples = task.training.size() + (task.holds_out ? task.validation.size() : 0);
-  const double bytes = map_tuning::kReadingsOverData * examples * width_ + kSpareReadingBytes;
-  const double usual = stack.is_picture()                ? map_tuning::kPictureMaps
-                       : is_small && !options.is_tight() ? map_tuning::kUnselectedSignalMaps
-                                                         : map_tuning::kSelectedSignalMaps;
+  const double bytes = map_tuning::kReadingsOverData * examples * width + kSpareReadingBytes;
+  const double usual = stack.is_picture() ? map_tuning::kPictureMaps
+                       : selects          ? map_tuning::kSelectedSignalMaps
+                                          : map_tuning::kUnselectedSignalMaps;
   most_maps_ = std::max(1.0, std::min({usual / options.size_price, double{Genome::kMaxVoters},
                                        strands / (cells > 1 ? 2 : 1), bytes / (examples * cells)}));
 
   Bytes fixed = stack.strands;
   append_strand(fixed, Genome(task.schema, options.is_tight()).largest_ending());
-  if (options.max_bytes) room_.bytes = static_cast<double>(*options.max_bytes) - fixed.size();
-  if (options.max_steps) room_.steps = *options.max_steps - most_steps(fixed, width_);
+  if (options.max_bytes) spare_bytes_ = static_cast<double>(*options.max_bytes) - fixed.size();
+  if (options.max_steps) spare_steps_ = *options.max_steps - most_steps(fixed, width);
+  if (chip == nullptr) return;
+  planes_usage_ = chip->meter.kept_usage();
+  for (const int plane : stack.usable) {
+    if (schema_.encoding.planes) ++planes_usage_.readers[plane];
+  }
+  const Footprint taken = chip->meter.measure(planes_usage_);
+  spare_flash_ = static_cast<double>(chip->limits.flash) - static_cast<double>(taken.flash);
+  spare_instructions_ =
+      static_cast<double>(chip->limits.instructions) - static_cast<double>(taken.instructions);
+}
+
+void MapCapacity::Cost::add(const Cost& other) {
+  bytes += other.bytes;
+  steps += other.steps;
+  usage.add(other.usage);
 }
 
 MapCapacity::Cost MapCapacity::cost_of(const Sensor& map) const {
-  if (std::isinf(room_.bytes) && std::isinf(room_.steps)) return {};
-  WeightedMap heaviest{map, std::vector<int32_t>(map.cells() * tallies_, kHeaviestWeight)};
-  Bytes strands;
-  write_map(heaviest, most_maps_, stack_, strands);
+  if (std::isinf(spare_bytes_) && std::isinf(spare_steps_) && chip_ == nullptr) return {};
+  const Bytes strands = heaviest_strands(map, stack_, schema_, most_maps_);
   // Where weights are 0, a vote may need an `aim` that the one before has spoilt.
-  const double aims = tallies_ > 1 ? map.cells() : 0;
-  return {1 + strands.size() + aims * (tallies_ > 128 ? 2 : 1), most_steps(strands, width_) + aims};
+  const size_t tallies = schema_.outputs();
+  const double aims = tallies > 1 ? map.cells() : 0;
+  return {1 + strands.size() + aims * (tallies > 128 ? 2 : 1),
+          most_steps(strands, schema_.width()) + aims,
+          chip_ != nullptr ? chip_->meter.usage_of(strands) : VoterUsage()};
 }
 
-double MapCapacity::share_of_limits(Cost cost) const {
-  const double share = std::max(cost.bytes / room_.bytes, cost.steps / room_.steps);
+double MapCapacity::share_of_limits(const Cost& cost) const {
+  const Footprint added = chip_ != nullptr ? chip_->meter.added_by(cost.usage) : Footprint();
+  const double share =
+      std::max({cost.bytes / spare_bytes_, cost.steps / spare_steps_, added.flash / spare_flash_,
+                added.instructions / spare_instructions_});
   return share > 0 ? share : 1;
 }
 
-bool MapCapacity::admits(Cost total, size_t count) const {
+bool MapCapacity::admits(const Cost& total, size_t count) const {
   // A `bind` takes a step for each tag, and a map with a grid has a tag and two of them.
   const double tags = kOtherStrands + (stack_.is_picture() ? count : 0);
   const double binds = stack_.strands.empty() ? 0 : stack_.is_picture() ? 2 * count : count;
-  return count <= most_maps_ && total.bytes <= room_.bytes &&
-         total.steps + binds * tags <= room_.steps;
+  if (count > most_maps_ || total.bytes > spare_bytes_ || total.steps + binds * tags > spare_steps_)
+    return false;
+  if (chip_ == nullptr) return true;
+  VoterUsage usage = planes_usage_;
+  usage.add(total.usage);
+  return chip_->admits(usage);
 }
 
 }  // namespace ratoon

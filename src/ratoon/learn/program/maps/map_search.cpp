@@ -5,6 +5,7 @@
 #include "ratoon/learn/program/maps/map_search.h"
 
 #include <numeric>
+#include <set>
 
 #include "ratoon/learn/program/cached_scores.h"
 #include "ratoon/learn/program/genome.h"
@@ -12,6 +13,7 @@
 #include "ratoon/learn/program/maps/map_ensemble.h"
 #include "ratoon/learn/program/maps/map_variation.h"
 #include "ratoon/learn/program/maps/pilot.h"
+#include "ratoon/learn/program/maps/plane_choice.h"
 #include "ratoon/learn/program/maps/tuning.h"
 
 namespace ratoon {
@@ -19,39 +21,39 @@ namespace {
 
 // Fewer would not repay the making of the planes.
 constexpr size_t kFewestBirths = 16;
-// Limits must leave room for this many maps, or short voters make better use of them.
-constexpr size_t kFewestMaps = 8;
 // With limits, this many generations fill the program, so that later maps suit the earlier.
 constexpr size_t kFillingGenerations = 8;
 
 class MapSearch final : public Learner {
  public:
-  MapSearch(const Task& task, const ProgramOptions& options, PlaneStack stack, Workers& workers)
+  MapSearch(const Task& task, const ProgramOptions& options, PlaneStack stack,
+            std::unique_ptr<const ChipBudget> chip, Workers& workers)
       : task_(task),
         workers_(workers),
         stack_(std::move(stack)),
+        chip_(std::move(chip)),
         is_tight_(options.is_tight()),
         is_small_(task.training.size() <= map_tuning::kFewExamples),
         maker_(stack_.strands, task.schema.width()),
         runner_(maker_, workers),
         variation_(stack_, maker_, task.training),
-        capacity_(task, options, stack_, variation_.cells(), is_small_),
+        capacity_(task, options, stack_, chip_.get(), selects()),
         folds_(task, is_small_),
         validated_(folds_.examples.at(folds_.validated)),
         ensemble_(task.schema, folds_, variation_.cells(),
                   selects() && !task.schema.is_regression(), workers) {
     Random random(task.seed, "usual map");
-    for (size_t i = 0; i < kFewestMaps; ++i) {
+    for (size_t i = 0; i < map_tuning::kFewestMaps; ++i) {
       const Sensor map = variation_.new_map(random);
-      add_cost(usual_cost_, map);
-      usual_steps_ +=
-          static_cast<double>(map.cells() * map.passes() * (map.length + 1)) / kFewestMaps;
+      usual_cost_.add(capacity_.cost_of(map));
+      usual_steps_ += static_cast<double>(map.cells() * map.passes() * (map.length + 1)) /
+                      map_tuning::kFewestMaps;
     }
   }
 
   bool has_room() const {
     return !is_tight_ ||
-           capacity_.admits(usual_cost_, std::min(kFewestMaps, capacity_.most_maps()));
+           capacity_.admits(usual_cost_, std::min(map_tuning::kFewestMaps, capacity_.most_maps()));
   }
 
   void adopt(const MapProgram& program) {
@@ -61,7 +63,7 @@ class MapSearch final : public Learner {
     admit(maps);
     if (is_tight_ &&
         !capacity_.admits(cost_of_living(), std::min(maps.size(), capacity_.most_maps())))
-      throw InputError("its maps may take more than max-bytes or max-steps allow");
+      throw InputError("its maps may take more than the limits allow");
     ensemble_.take_weights(program);
   }
 
@@ -141,14 +143,9 @@ class MapSearch final : public Learner {
  private:
   bool selects() const { return is_tight_ || !is_small_; }
 
-  void add_cost(MapCapacity::Cost& total, const Sensor& map) const {
-    const MapCapacity::Cost cost = capacity_.cost_of(map);
-    total = {total.bytes + cost.bytes, total.steps + cost.steps};
-  }
-
   MapCapacity::Cost cost_of_living() const {
     MapCapacity::Cost total;
-    for (size_t i = 0; i < ensemble_.size(); ++i) add_cost(total, ensemble_.map(i));
+    for (size_t i = 0; i < ensemble_.size(); ++i) total.add(capacity_.cost_of(ensemble_.map(i)));
     return total;
   }
 
@@ -189,7 +186,7 @@ class MapSearch final : public Learner {
     const size_t places = capacity_.most_maps() - std::min(ensemble_.size(), capacity_.most_maps());
     size_t count = std::min(places, affordable_births());
     if (is_tight_) {
-      const double fitting = kFewestMaps / capacity_.share_of_limits(usual_cost_);
+      const double fitting = map_tuning::kFewestMaps / capacity_.share_of_limits(usual_cost_);
       count = std::min({count, 1 + static_cast<size_t>(fitting / kFillingGenerations),
                         1 + capacity_.most_maps() / kFillingGenerations});
     }
@@ -207,9 +204,9 @@ class MapSearch final : public Learner {
     size_t living = ensemble_.size();
     std::erase_if(maps, [&](const Sensor& map) {
       MapCapacity::Cost with = total;
-      add_cost(with, map);
+      with.add(capacity_.cost_of(map));
       if (!capacity_.admits(with, living + 1)) return true;
-      total = with;
+      total = std::move(with);
       ++living;
       return false;
     });
@@ -259,6 +256,7 @@ class MapSearch final : public Learner {
   const Task& task_;
   Workers& workers_;
   const PlaneStack stack_;
+  const std::unique_ptr<const ChipBudget> chip_;
   const bool is_tight_, is_small_;
   const PlaneMaker maker_;
   MapRunner runner_;
@@ -267,12 +265,22 @@ class MapSearch final : public Learner {
   const Folds folds_;
   const Examples validated_;
   MapEnsemble ensemble_;
-  MapCapacity::Cost usual_cost_;  // Of kFewestMaps random maps.
+  MapCapacity::Cost usual_cost_;  // Of map_tuning::kFewestMaps random maps.
   double usual_steps_ = 0;        // Of one.
   std::vector<size_t> birthdays_;
   size_t generation_ = 0, mutants_ = 0, sweeps_since_birth_ = 0, born_ = 0, died_ = 0;
   bool is_full_ = false;
 };
+
+std::vector<int> planes_read(const MapProgram& program, const PlaneStack& stack) {
+  std::set<int> planes;
+  for (const WeightedMap& weighted : program.maps) {
+    for (const Instruction& in : weighted.map.body()) {
+      if (in.source == Source::kCell) planes.insert((weighted.map.start + in.a) / stack.area());
+    }
+  }
+  return {planes.begin(), planes.end()};
+}
 
 }  // namespace
 
@@ -286,7 +294,17 @@ std::unique_ptr<Learner> make_map_search(const Task& task, const ProgramOptions&
     if (!program) return nullptr;
     stack->strands = program->plane_strands;
   }
-  auto search = std::make_unique<MapSearch>(task, options, std::move(*stack), workers);
+  std::unique_ptr<const ChipBudget> chip;
+  if (options.chip.chip != nullptr)
+    chip = std::make_unique<ChipBudget>(task, options.chip, stack->strands);
+  stack->may_skip = options.max_steps || (chip && chip->limits.instructions != kNoLimit);
+  if (chip && task.schema.encoding.planes) {
+    stack->usable =
+        program ? planes_read(*program, *stack) : choose_planes(task, *stack, *chip, workers);
+    if (stack->usable.empty()) return nullptr;
+  }
+  auto search =
+      std::make_unique<MapSearch>(task, options, std::move(*stack), std::move(chip), workers);
   if (program) naming_faults("start-from", [&] { search->adopt(*program); });
   if (!program && !search->has_room()) return nullptr;
   return search;

@@ -19,6 +19,8 @@ constexpr int kSampledPositions = 16;
 constexpr int kCountingCap = 8;
 // A map's cells lie within this share of a signal, on planes of a scale near their distances.
 constexpr int kLengthOverReach = 4, kReachOverScale = 8, kScaleOverReach = 2;
+// A chip may lack any such plane.
+constexpr int kMostPlaneDraws = 200;
 // A stretch that is not the whole signal is shorter by up to this many halvings.
 constexpr int kStretchOctaves = 3;
 
@@ -74,19 +76,25 @@ size_t map_cells(const PlaneStack& stack) {
 MapVariation::Term MapVariation::new_term(int reach, Random& random) const {
   Term term{random.pick(kMapOperations), 0, 0, 0};
   if (stack_.is_picture()) {
-    term.plane = random.below(stack_.scales.size());
+    term.plane = random.pick(stack_.usable);
     term.y = random.below(tune::kPatchSide);
     term.x = random.below(tune::kPatchSide);
     return term;
   }
   const int finest = std::min(reach / kReachOverScale, std::ranges::max(stack_.scales) / 2);
-  for (int scale = -1; scale != 0 && (scale < finest || scale > kScaleOverReach * reach);)
-    scale = stack_.scales[term.plane = random.below(stack_.scales.size())];
+  for (int draws = 0; draws < kMostPlaneDraws; ++draws) {
+    const int scale = stack_.scales[term.plane = random.pick(stack_.usable)];
+    if (scale == 0 || (scale >= finest && scale <= kScaleOverReach * reach)) break;
+  }
   term.x = random.between(0, 2 * reach);
   return term;
 }
 
 void MapVariation::draw_pooling(Genes& genes, Random& random) const {
+  if (stack_.may_skip) {
+    genes.step = log_uniform(
+        stack_.is_picture() ? tune::kLongestPictureStep : tune::kLongestSignalStep, random);
+  }
   if (stack_.is_picture()) return;
   genes.pool = random.uniform() < tune::kHighestShare ? Op::kHighest : Op::kAddUp;
   genes.counts = random.uniform() < tune::kCountShare;
@@ -137,7 +145,7 @@ Sensor MapVariation::mutant_of(const Sensor& parent, Random& random) const {
   do {
     const size_t at = random.below(terms.size());
     const Term other = new_term(reach, random);
-    switch (random.below(stack_.is_picture() ? 6 : 7)) {
+    switch (random.below(stack_.is_picture() && !stack_.may_skip ? 6 : 7)) {
       case 0: terms[at] = other; break;
       case 1: terms[at].op = other.op; break;
       case 2: terms[at].plane = other.plane; break;
@@ -169,6 +177,7 @@ MapVariation::Genes MapVariation::genes_of(const Sensor& map) const {
                                                      std::min(within % stack_.width, most)});
     widest = std::max(widest, term.x);
   }
+  if (stack_.may_skip) genes.step = std::max(1, map.loops[stack_.is_picture() ? 1 : 0].stride);
   if (stack_.is_picture()) return genes;
   const double positions = stack_.width - widest;
   genes.from = std::clamp(map.start / positions, 0.0, 1.0);
@@ -184,8 +193,9 @@ void MapVariation::lay_out(const Genes& genes, int free_height, int free_width, 
     for (const Term& term : genes.terms) finest = std::min(finest, stack_.scales[term.plane]);
     map.start = std::min(static_cast<int>(genes.from * free_width), free_width - 1);
     const int span = std::max(1, static_cast<int>(genes.to * free_width) - map.start);
-    const int stride = std::max<int>(finest / tune::kPassesPerScale,
-                                     divide_rounding_up(span, tune::kMostSignalPasses));
+    const int stride =
+        std::max({finest / tune::kPassesPerScale, genes.step,
+                  static_cast<int>(divide_rounding_up(span, tune::kMostSignalPasses))});
     map.loops[0] = {static_cast<int>(divide_rounding_up(span, stride)), stride};
     return;
   }
@@ -194,7 +204,7 @@ void MapVariation::lay_out(const Genes& genes, int free_height, int free_width, 
     const int side = stack_.grid[axis];
     const int step = std::max<int>(1, free / (side - 1 + tune::kCellOverlap));
     map.grid[axis] = {side, step * unit};
-    map.loops[axis] = {free - (side - 1) * step, unit};
+    map.loops[axis] = {(free - (side - 1) * step + genes.step - 1) / genes.step, genes.step * unit};
   }
 }
 

@@ -37,6 +37,7 @@ class MapVariation {
     Op pool = Op::kAddUp;
     bool counts = false;      // Whether it counts passes above the threshold, or adds their excess.
     double from = 0, to = 1;  // The stretch of a signal, in shares of the positions that fit.
+    int step = 1;             // From one position to the next, at least.
   };
   double alignment(size_t examples) const;
   Term new_term(int reach, Random& random) const;

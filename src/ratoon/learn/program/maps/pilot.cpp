@@ -33,13 +33,18 @@ std::vector<Sensor> single_samples(const PlaneStack& stack, const MapVariation& 
 
 }  // namespace
 
+Task pilot_task(const Task& task) {
+  Task small = task;
+  small.training = first_examples(task.training);
+  small.validation = first_examples(task.validation);
+  return small;
+}
+
 bool hangs_on_samples(const Task& task, const PlaneStack& stack, Workers& workers) {
   const size_t examples = task.training.size() + task.validation.size();
   if (stack.is_picture() || !task.holds_out || examples < map_tuning::kEnoughValidated)
     return false;
-  Task small = task;
-  small.training = first_examples(task.training);
-  small.validation = first_examples(task.validation);
+  const Task small = pilot_task(task);
   const Folds folds(small, true);
   const Examples validated = folds.examples.at(folds.validated);
   const PlaneMaker maker(stack.strands, task.schema.width());

@@ -9,4 +9,7 @@ namespace ratoon {
 // examples: one of random maps, and one that weighs single samples.
 bool hangs_on_samples(const Task& task, const PlaneStack& stack, Workers& workers);
 
+// With few enough examples for a trial.
+Task pilot_task(const Task& task);
+
 }  // namespace ratoon

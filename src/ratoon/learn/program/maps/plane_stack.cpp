@@ -1,6 +1,7 @@
 #include "ratoon/learn/program/maps/plane_stack.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "ratoon/data/signal_shape.h"
 #include "ratoon/learn/program/maps/tuning.h"
@@ -198,9 +199,7 @@ std::optional<PlaneStack> byte_signal_planes(const Examples& examples, const Sha
   return stack;
 }
 
-}  // namespace
-
-std::optional<PlaneStack> find_planes(const Task& task) {
+std::optional<PlaneStack> planes_for(const Task& task) {
   const Schema& schema = task.schema;
   const Examples& examples = task.training;
   if (const std::optional<Planes>& planes = schema.encoding.planes) {
@@ -224,6 +223,16 @@ std::optional<PlaneStack> find_planes(const Task& task) {
     return PlaneStack{1, static_cast<int>(examples.width), {0}, {}};
   if (!schema.encoding.empty() || examples.width > kMostByteSignalCells) return std::nullopt;
   return byte_signal_planes(examples, schema.shape);
+}
+
+}  // namespace
+
+std::optional<PlaneStack> find_planes(const Task& task) {
+  std::optional<PlaneStack> stack = planes_for(task);
+  if (!stack) return std::nullopt;
+  stack->usable.resize(stack->scales.size());
+  std::iota(stack->usable.begin(), stack->usable.end(), 0);
+  return stack;
 }
 
 PlaneMaker::PlaneMaker(ByteView strands, size_t input_bytes) : code_(input_bytes) {

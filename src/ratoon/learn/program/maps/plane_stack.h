@@ -21,6 +21,10 @@ struct PlaneStack {
   Bytes strands;
   // The cells into which a map pools, down and across.
   std::array<int, 2> grid{1, 1};
+  // The planes that maps may read.
+  std::vector<int> usable{};
+  // Whether time is limited, so that a map may pass over positions.
+  bool may_skip = false;
 
   bool is_picture() const { return height > 1; }
   int area() const { return height * width; }

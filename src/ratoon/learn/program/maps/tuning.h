@@ -51,6 +51,14 @@ inline constexpr size_t kEnoughValidated = 150;
 
 // A pilot of this size is enough to rank the two kinds of reading, and adds little to a run.
 inline constexpr size_t kPilotMaps = 1000, kPilotExamples = 3000, kPilotSweeps = 20;
+// On a chip, planes may take this share of the spare flash and time, and maps get the rest. A
+// plane counts as at least a tenth of that, so that one which is nearly free must still be of use.
+inline constexpr double kPlaneShare = 0.3, kLeastPlaneShare = 0.1;
+// Random maps by which planes are judged. A plane's best quarter counts, as selection keeps few.
+inline constexpr size_t kPlaneTrialMaps = 2000;
+inline constexpr Bounds<size_t> kMapsPerPlane = {4, 32};
+// Limits must leave room for this many maps, or short voters make better use of them.
+inline constexpr size_t kFewestMaps = 8;
 // A sum of ranks follows a number only roughly, so there short voters have about half its error.
 inline constexpr double kRegressionHandicap = 2;
 
@@ -71,6 +79,8 @@ inline constexpr double kHighestShare = 0.5, kCountShare = 0.5;
 inline constexpr double kOnePlaneShare = 0.3;
 // A smooth plane needs only this many passes for each step of its scale.
 inline constexpr int kPassesPerScale = 4;
+// Where time is limited, a map's steps are up to this long: on a signal, and on a picture.
+inline constexpr int kLongestSignalStep = 7, kLongestPictureStep = 3;
 // A longer sweep takes longer steps, which bounds the time of a prediction.
 inline constexpr int kMostSignalPasses = 2048;
 

@@ -44,8 +44,7 @@ class ScorecardSearch final : public Learner {
                        start.rules.size());
     }
     const auto budget_of = [&](const Scorecard& card) {
-      return SizeBudget(options.max_bytes, options.max_steps, card.genome(task.schema),
-                        task.training.width);
+      return SizeBudget(task, options, card.genome(task.schema));
     };
     budget_of(start);  // Throws if it is too large.
     const auto fits = [&schema = task.schema, most_rules,

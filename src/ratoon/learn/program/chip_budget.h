@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ratoon/export/footprint.h"
+#include "ratoon/learn/learner.h"
+
+namespace ratoon {
+
+// What all of a task's models have in common.
+inline Model blank_model(const Task& task) {
+  Model model{task.schema, ProgramModel{final_strand(task.schema)}, {}};
+  if (task.detector) model.detector = task.detector->detector;
+  return model;
+}
+
+// A chip's limits, for a search whose programs all have the `kept` strands.
+struct ChipBudget {
+  ChipBudget(const Task& task, const ChipOptions& options, ByteView kept)
+      : meter(blank_model(task), *options.chip, kept),
+        limits(options.limits(task.schema.windowing)) {}
+
+  bool admits(const VoterUsage& usage) const { return meter.measure(usage).fits(limits); }
+
+  FootprintMeter meter;
+  Footprint limits;
+};
+
+}  // namespace ratoon

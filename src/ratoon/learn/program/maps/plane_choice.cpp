@@ -1,0 +1,129 @@
+// Planes compete for a chip's room. In each round, the winner is the one whose random maps gain
+// most for what it takes, beside maps on those that have won before.
+
+#include "ratoon/learn/program/maps/plane_choice.h"
+
+#include <numeric>
+
+#include "ratoon/learn/program/maps/map_capacity.h"
+#include "ratoon/learn/program/maps/map_ensemble.h"
+#include "ratoon/learn/program/maps/map_variation.h"
+#include "ratoon/learn/program/maps/pilot.h"
+#include "ratoon/learn/program/maps/tuning.h"
+
+namespace ratoon {
+namespace {
+
+// Rounds get more winners as they go on, so that there are few even with thousands of planes.
+constexpr size_t kChosenPerWinner = 8;
+
+// What planes may take on the chip, beside a few maps.
+class PlaneRoom {
+ public:
+  PlaneRoom(const ChipBudget& budget, VoterUsage of_maps)
+      : meter_(budget.meter), usage_(std::move(of_maps)), least_(footprint_with({0})) {
+    const auto limit = [&](size_t Footprint::* part, double share) {
+      const size_t most = budget.limits.*part, least = std::min(least_.*part, most);
+      return most == kNoLimit ? most : least + static_cast<size_t>(share * (most - least));
+    };
+    allowed_ = {limit(&Footprint::flash, map_tuning::kPlaneShare), budget.limits.ram,
+                limit(&Footprint::instructions, map_tuning::kPlaneShare)};
+  }
+
+  // Of the limit that they use most of. Infinite if they do not fit.
+  double share_of(const std::vector<int>& planes) const {
+    const Footprint taken = footprint_with(planes);
+    if (!taken.fits(allowed_)) return INFINITY;
+    double share = 0;
+    for (const auto part : {&Footprint::flash, &Footprint::ram, &Footprint::instructions}) {
+      const auto least = static_cast<double>(least_.*part);
+      share = std::max(share, (taken.*part - least) / (allowed_.*part - least + 1));
+    }
+    return share;
+  }
+
+ private:
+  Footprint footprint_with(const std::vector<int>& planes) const {
+    VoterUsage usage = usage_;
+    usage.readers.clear();
+    for (const int plane : planes) usage.readers[plane] = 1;
+    return meter_.measure(usage);
+  }
+
+  const FootprintMeter& meter_;
+  VoterUsage usage_;
+  Footprint least_, allowed_;
+};
+
+}  // namespace
+
+std::vector<int> choose_planes(const Task& task, PlaneStack stack, const ChipBudget& budget,
+                               Workers& workers) {
+  const Task sample = pilot_task(task);
+  const PlaneMaker maker(stack.strands, task.schema.width());
+  const MapVariation variation(stack, maker, sample.training);
+  Random random(task.seed, "planes");
+  // A few maps bring the interpreter and most of its kernels.
+  VoterUsage of_maps = budget.meter.kept_usage();
+  for (size_t i = 0; i < map_tuning::kFewestMaps; ++i)
+    of_maps.add(
+        budget.meter.usage_of(heaviest_strands(variation.new_map(random), stack, task.schema)));
+  const PlaneRoom room(budget, std::move(of_maps));
+  std::vector<int> waiting = stack.usable, chosen;
+  if (room.share_of(waiting) <= 1) return waiting;
+
+  const Folds folds(sample, false);
+  MapRunner runner(maker, workers);
+  const size_t per_plane =
+      std::clamp(map_tuning::kPlaneTrialMaps / waiting.size(), map_tuning::kMapsPerPlane.low,
+                 map_tuning::kMapsPerPlane.high);
+  const auto read_maps_on = [&](const std::vector<int>& planes, size_t count) {
+    stack.usable = planes;
+    std::vector<Sensor> maps(count);
+    for (Sensor& map : maps) map = variation.new_map(random);
+    return runner.read(maps, folds.examples.inputs);
+  };
+  std::map<int, std::vector<KeptReadings>> trials;
+  for (const int plane : waiting) trials[plane] = read_maps_on({plane}, per_plane);
+
+  MapEnsemble ensemble(task.schema, folds, 1, !task.schema.is_regression(), workers);
+  const auto share_with = [&](int plane) {
+    std::vector<int> planes = chosen;
+    planes.push_back(plane);
+    return room.share_of(planes);
+  };
+  for (double taken = 0; !waiting.empty();) {
+    std::vector<std::pair<double, int>> ranked;
+    for (const int plane : waiting) {
+      const double share = share_with(plane);
+      if (share > 1) continue;
+      std::vector<int64_t> gains;
+      for (const KeptReadings& map : trials[plane])
+        gains.push_back(ensemble.gain_of(map, 0, folds.examples.size(), random));
+      std::ranges::sort(gains, std::greater());
+      const auto gain = std::accumulate(
+          gains.begin(), gains.begin() + per_plane / map_tuning::kMapsPerPlane.low, int64_t{0});
+      ranked.emplace_back(-static_cast<double>(gain) /
+                              (std::max(share - taken, 0.0) + map_tuning::kLeastPlaneShare),
+                          plane);
+    }
+    std::ranges::sort(ranked);
+    waiting.clear();
+    const size_t wanted = chosen.size() + 1 + chosen.size() / kChosenPerWinner;
+    for (const auto& [worth, plane] : ranked) {
+      if (chosen.size() == wanted || share_with(plane) > 1) {
+        waiting.push_back(plane);
+        continue;
+      }
+      chosen.push_back(plane);
+      ensemble.add(std::move(trials[plane]));
+      ensemble.add(read_maps_on(chosen, per_plane));
+    }
+    taken = room.share_of(chosen);
+    for (size_t sweep = 0; sweep < map_tuning::kPilotSweeps; ++sweep) ensemble.climb(random);
+  }
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+}  // namespace ratoon
