@@ -1,0 +1,146 @@
+"""Limits for a chip, held against the real compilers and emulators."""
+
+import re
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import BINARY, ROOT, pattern_images, ratoon, ratoon_json, refusal
+from recordings import BEATS, CHANNELS, call, motion, people, predictions, write_logs, write_wav
+from tables import make_rows, predict, write_table
+from test_sound import KINDS
+
+PARTS = ["flash", "ram", "instructions"]
+
+
+def on_board(model, chip, inputs, limits):
+    """Returns the classes and the figures, having checked those against the export's."""
+    source = model.with_name("model.c")
+    stated = ratoon_json("export", model, "--format", "c", "--chip", chip, "-o", source)
+    board = ROOT / "examples" / ("avr" if chip == "avr" else "cortex_m") / "run"
+    said = subprocess.check_output([board, source, inputs, chip], text=True, timeout=300)
+    real = {name: int(number) for name, number in re.findall(r"^(\w+) (\d+)$", said, re.M)}
+    real["ram"] = real["stack"] + real["state"] + real["variables"]
+    real["instructions"] = real["most_instructions"]
+    assert real["self_test"] == 1
+    for part, limit in zip(PARTS, limits, strict=True):
+        assert real[part] <= stated[part] <= min(1.15 * real[part], limit), part
+    return [int(word) for word in re.findall(r"^class (\S+)", said, re.M)], real
+
+
+def limited(chip, limits):
+    flags = [word for part, n in zip(PARTS, limits, strict=True) for word in [f"--max-{part}", n]]
+    return ["--chip", chip, *flags, "--generations", 12]
+
+
+def written(folder, array):
+    (folder / "inputs").write_bytes(array.tobytes())
+    return folder / "inputs"
+
+
+@pytest.fixture(scope="module")
+def logs(tmp_path_factory):
+    return people(tmp_path_factory.mktemp("logs"), count=3)
+
+
+@pytest.mark.parametrize(
+    ("chip", "limits", "more"),
+    [
+        ("cortex-m0", [5000, 2000, 90_000], []),
+        ("cortex-m4", [9000, 3000, 200_000], ["--reject", 0.05]),
+        ("avr", [9000, 900, 300_000], []),
+    ],
+)
+def test_a_stream_keeps_its_limits_and_spreads_its_work(logs, tmp_path, chip, limits, more):
+    model = tmp_path / "m"
+    run = ratoon_json("train", logs, "-o", model, "--window", 64, *limited(chip, limits), *more)
+    assert run["validation"]["accuracy"] > 0.9
+    log = motion(list(BEATS), seconds=2.56, seed=50)
+    rows = predictions(model, write_logs(tmp_path, {"a.csv": log}) / "a.csv")
+    answers, real = on_board(model, chip, written(tmp_path, log[CHANNELS].to_numpy("f4")), limits)
+    labels = [*sorted(BEATS), "unknown"]
+    assert [labels[answer] for answer in answers] == [row["prediction"] for row in rows[:-1]]
+    assert real["longest_call"] < real["instructions"] / 4
+
+
+@pytest.mark.parametrize(
+    ("chip", "limits", "more"),
+    [
+        ("cortex-m3", [2400, 900, 60_000], []),
+        ("avr", [3500, 600, 60_000], []),
+        ("cortex-m0", [9000, 600, 400_000], ["--kind", "network", "--hidden", 6]),
+    ],
+)
+def test_pictures_keep_their_limits(tmp_path, chip, limits, more):
+    images, labels = pattern_images(300, 12, range(5), 1, noise=250)
+    np.savez(data := tmp_path / "d.npz", x=images, y=labels)
+    ratoon("train", data, "-o", model := tmp_path / "m", *limited(chip, limits), *more)
+    answers, _ = on_board(model, chip, written(tmp_path, images[:9]), limits)
+    assert answers == [int(row[0]) for row in predict(model, data)[1:10]]
+
+
+@pytest.mark.parametrize("chip", ["cortex-m0", "avr"])
+def test_a_table_keeps_its_limits(tmp_path, chip):
+    random, limits = np.random.default_rng(0), [3000, 300, 12_000]
+    values = random.normal(size=(600, 7)).astype("f4")
+    labels = (values[:, 0] * values[:, 1] > 0) + (values[:, 2] > 0.5).astype(int)
+    np.savez(data := tmp_path / "d.npz", x=values, y=labels)
+    ratoon("train", data, "-o", model := tmp_path / "m", *limited(chip, limits))
+    answers, _ = on_board(model, chip, written(tmp_path, values[:30]), limits)
+    assert answers == [int(row[0]) for row in predict(model, data)[1:31]]
+
+
+def test_sound_keeps_its_limits(tmp_path):
+    for kind in KINDS:
+        sound = np.concatenate([call(kind, 8000, i, 0.3) for i in range(15)])
+        write_wav(tmp_path / "sounds" / f"{kind}.wav", sound, 8000)
+    limits, model = [8000, 20_000, 2_000_000], tmp_path / "m"
+    options = ["--window", "400ms", "--hop", "200ms", *limited("cortex-m4", limits)]
+    ratoon("train", tmp_path / "sounds", "-o", model, *options)
+    samples = (32000 * call("warble", 8000, 99, seconds=1.2)).astype("i2")
+    answers, _ = on_board(model, "cortex-m4", written(tmp_path, samples), limits)
+    assert len(answers) >= 3
+
+
+def test_what_cannot_fit_is_refused_with_the_limit(logs, tmp_path):
+    train = ["train", logs, "-o", model := tmp_path / "m", "--window", 64, "--generations", 1]
+    assert "--chip" in refusal(*train, "--max-flash", "16k")
+    assert "cortex-m0" in refusal(*train, "--chip", "z80")
+    assert "--max-flash is 512" in refusal(*train, "--chip", "cortex-m0", "--max-flash", "0.5kB")
+    assert "--max-ram is 100" in refusal(*train, "--chip", "avr", "--max-ram", 100)
+    assert not model.exists()
+    dated = write_table(tmp_path / "t.csv", make_rows(200, 1))
+    assert "double" in refusal("train", dated, "-o", model, "--chip", "avr", "--generations", 9)
+
+
+def test_an_arduino_library_replaces_nothing_else(model, tmp_path):
+    export = ["export", model, "--format", "arduino", "-o"]
+    for _ in range(2):
+        ratoon(*export, tmp_path / "Patterns")
+    (tmp_path / "Mine").mkdir()
+    (tmp_path / "Mine/notes.txt").write_text("mine")
+    assert "no library that Ratoon wrote" in refusal(*export, tmp_path / "Mine")
+    assert "cannot name an Arduino library" in refusal(*export, tmp_path / "a b")
+
+
+@pytest.mark.slow
+def test_the_tutorial_ends_in_a_sketch_that_classifies(tmp_path):
+    people(tmp_path / "logs/train")
+    people(tmp_path / "logs/test", count=1, seed=100)
+    (tmp_path / "ratoon").symlink_to(BINARY)
+    steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/firmware.md").read_text(), re.S)
+    *steps, upload = steps
+    assert "avrdude" in upload
+    subprocess.run(["bash", "-ec", "PATH=.:$PATH\n" + "".join(steps)], cwd=tmp_path, check=True)
+
+    log = motion(list(BEATS), seconds=3.2, seed=50)
+    log.loc[400:, "ax"] = 0.0
+    log[CHANNELS].to_csv(tmp_path / "lines", header=False, index=False)
+    simulator = ["cc", "-O1", ROOT / "examples/avr/simulate.c", "-lsimavr", "-o", "simulate"]
+    subprocess.run(simulator, cwd=tmp_path, check=True)
+    command = ["./simulate", "atmega328p", "build/Classify.ino.elf", "lines", "50"]
+    said = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=300)
+    answers = [line.split()[0] for line in said.partition("self-test passed\n")[2].splitlines()]
+    rows = predictions(tmp_path / "walk.model", write_logs(tmp_path, {"a.csv": log}) / "a.csv")
+    assert answers == [row["prediction"] for row in rows[:-1]]
+    assert {"rest", "walk", "unknown"} <= set(answers)
