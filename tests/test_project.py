@@ -11,6 +11,7 @@ from conftest import BINARY, FASHION, ROOT, write_folder
 from recordings import people
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs/firmware.md"  # cli/test_chips.py follows it.
 
 
 def blocks(page, language):
@@ -55,7 +56,7 @@ def desk(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", sorted(set(PAGES) - {TUTORIAL}), ids=lambda page: page.name)
 def test_the_commands_that_a_page_shows_work(page, desk):
     script = "".join(blocks(page, "sh"))
     # Other tests install and test. The benchmarks and the articles' sweeps take too long.
