@@ -11,6 +11,7 @@
 #include "ratoon/data/table/column_kinds.h"
 #include "ratoon/explain/listing.h"
 #include "ratoon/export/export.h"
+#include "ratoon/model/novelty/rejections.h"
 #include "ratoon/run/model_summary.h"
 #include "ratoon/run/recipe.h"
 
@@ -131,7 +132,18 @@ Answers answers_to(const Model& model, Dataset& data, Scores scores, Threads thr
   // A few rows of any new sample are just outside, and a warning in every fold would be noise.
   const std::optional<Extrapolation> outside = find_extrapolation(model.schema, data);
   if (outside && outside->is_marked) data.notes.push_back(outside->note);
-  return model.answer(inputs.inputs, scores, workers);
+  if (!model.detector) return model.answer(inputs.inputs, scores, workers);
+  return model.answer_or_reject(
+      inputs.inputs, model.detector->readings(model.schema, data, inputs, workers), workers);
+}
+
+auto novelty_of(const Model& model, Dataset& data, Threads threads) {
+  if (!model.detector)
+    throw InputError("the model has no novelty score; fit it with options={{'reject': 0.05}}");
+  std::vector<double> scores;
+  for (const int32_t novelty : answers_to(model, data, Scores::kOmit, threads).novelty)
+    scores.push_back(novelty / double{Detector::kLimit});
+  return to_numpy(std::move(scores));
 }
 
 // The shape of an example as it was given, and the names of its columns if it had any.
@@ -161,6 +173,7 @@ void bind_models(nb::module_& module) {
       .def_static("of_frame", &frame_data, nb::arg("columns"), nb::arg("has_names"),
                   nb::arg("reading"), nb::arg("model").none())
       .def_ro("notes", &Dataset::notes)
+      .def_prop_ro("rows", &Dataset::size)
       .def("set_target", &set_target)
       .def("set_groups",
            [](Dataset& data, const GivenColumn& given) { data.groups = column_of(given); });
@@ -177,6 +190,13 @@ void bind_models(nb::module_& module) {
           [](Model& m, const std::string& type) { m.schema.label_type = type; })
       .def_prop_ro("takes_signals",
                    [](const Model& m) { return m.schema.encoding.planes.has_value(); })
+      .def_prop_ro("is_one_class", [](const Model& m) { return m.schema.is_one_class(); })
+      .def_prop_ro("false_alarm_share",
+                   [](const Model& m) { return m.detector ? m.detector->share : 0; })
+      .def_prop_ro("rejected_label",
+                   [](const Model& m) {
+                     return m.detector ? std::optional(rejected_label(m.schema)) : std::nullopt;
+                   })
       .def_ro("settings", &Model::settings)
       .def_prop_ro("bytecode",
                    [](const Model& m) { return to_python(bytecode_of(m, "the model")); })
@@ -184,6 +204,7 @@ void bind_models(nb::module_& module) {
       .def("decompile", [](const Model& m) { return decompile(m); })
       .def("to_bytes", [](const Model& m) { return to_python(serialize(m)); })
       .def("export", &export_to)
+      .def("novelty", &novelty_of)
       .def("picks",
            [](const Model& m, Dataset& data, Threads threads) {
              std::vector<int32_t> picks;

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         ProgramClassifier,
         ProgramRegressor,
     )
+    from ratoon.novelty import NoveltyDetector
 
 __all__ = [
     "CMA",
@@ -33,6 +34,7 @@ __all__ = [
     "Integer",
     "NetworkClassifier",
     "NetworkRegressor",
+    "NoveltyDetector",
     "Pareto",
     "Program",
     "ProgramClassifier",

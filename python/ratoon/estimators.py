@@ -1,38 +1,25 @@
 """Programs and networks as scikit-learn estimators."""
 
-import copyreg
-import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 import ratoon._core as _core
-from ratoon._frames import Column, columns_of, has_names, is_frame
+from ratoon._estimator import Estimator, _model_from  # noqa: F401  Release 0.1 pickled it here.
+from ratoon._frames import Column
 from ratoon._labels import label_type, typed_labels
-from ratoon._options import as_options, thread_count
-from ratoon._signals import padded_signals
-from ratoon._sparse import batches, dense
+from ratoon._options import thread_count
 from ratoon.explanation import Explanation
+from ratoon.novelty import NoveltyDetector
 
 Callback = Callable[[dict[str, float]], bool | None]
-PathLike = str | os.PathLike[str]
-
-READING_OPTIONS = ("decimal", "dates", "missing", "allow_drift")
-
-
-def _model_from(content: bytes) -> Any:
-    return _core.parse_saved(content, "the pickle")
-
-
-copyreg.pickle(_core.Model, lambda model: (_model_from, (model.to_bytes(),)))
 
 
 def _target_values(X: Any, y: Any) -> NDArray[Any]:
@@ -52,7 +39,7 @@ def _weights(given: ArrayLike, rows: int) -> NDArray[np.float64]:
     return np.full(rows, weights)
 
 
-class _Evolved(BaseEstimator):
+class _Evolved(Estimator):
     """Parameters
     ----------
     time, generations : the budget, in seconds or generations. With neither, fitting stops when
@@ -71,45 +58,13 @@ class _Evolved(BaseEstimator):
     """
 
     _kind: ClassVar[str]
-    _is_from_file = False  # The library then checks X, as it does for the command line.
-    random_state: Any
-    n_jobs: int | None
     warm_start: bool
     callback: Callback | None
-    options: Mapping[str, Any] | None
-
-    def _keep(self, parameters: dict[str, Any]) -> None:
-        for name in self._get_param_names():
-            setattr(self, name, parameters[name])
-
-    def _dataset(self, X: Any, reset: bool) -> Any:
-        reading = as_options({name: (self.options or {}).get(name) for name in READING_OPTIONS})
-        if is_frame(X):
-            if reset or not (has_names(X) or self._is_from_file):
-                validate_data(self, X, reset=reset, skip_check_array=True)
-            model = None if reset else self._model
-            return _core.Dataset.of_frame(columns_of(X), has_names(X), reading, model)
-        X = padded_signals(X)
-        checks: dict[str, Any] = {"order": "C", "allow_nd": True, "ensure_all_finite": False}
-        checks["accept_sparse"] = "csr"
-        # A signal's length may differ from the training data's.
-        has_signals = not reset and getattr(X, "ndim", 0) == 3 and self._model.takes_signals
-        if has_signals or (self._is_from_file and not reset):
-            X = check_array(X, **checks)
-        else:
-            X = validate_data(self, X, reset=reset, **checks)
-        X = dense(X) if issparse(X) else X
-        return _core.Dataset.of_array(X.astype(X.dtype.newbyteorder("="), copy=False), reading)
 
     def _options(self) -> dict[str, Any]:
-        parameters = self.get_params(deep=False)
-        for name in ["random_state", "n_jobs", "warm_start", "callback", "options"]:
-            del parameters[name]
-        seed = self.random_state
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31)
-        further = {k: v for k, v in (self.options or {}).items() if k not in READING_OPTIONS}
-        return {"kind": self._kind, "seed": seed, **parameters, **further}
+        options = super()._options()
+        del options["warm_start"], options["callback"]
+        return {"kind": self._kind, **options}
 
     def _target(self, name: str, y: NDArray[Any], is_warm: bool) -> Column:
         raise NotImplementedError
@@ -140,36 +95,14 @@ class _Evolved(BaseEstimator):
         data = self._dataset(X, reset=start is None)
         name = getattr(y, "name", None)
         values = _target_values(X, y)
-        if len(values) == 1:
-            raise ValueError("1 sample is too few to learn from")
         weights = None if sample_weight is None else _weights(sample_weight, len(values))
         data.set_target(self._target(name if isinstance(name, str) else "", values, bool(start)))
-        if groups is not None:
-            names, codes = np.unique(column_or_1d(groups).astype(str), return_inverse=True)
-            check_consistent_length(values, codes)
-            data.set_groups(("", "categories", codes, names.tolist()))
-        options = self._options()
-        recipe = options.pop("recipe", None)
-        threads = thread_count(self.n_jobs)
-        self._model, self.history_, self.notes_, error = _core.fit(
-            data, as_options(options), recipe, threads, start, self.callback, weights
-        )
-        self._is_from_file &= start is not None
+        self.history_, error = self._fit(data, groups, start, self.callback, weights)
         if start is None and isinstance(self, _Classifier):
             self._model.label_type = label_type(self.classes_)
         if error is not None:
             raise error
         return self
-
-    def _ask(self, question: str, X: ArrayLike) -> Any:
-        check_is_fitted(self)
-        answers = []
-        for batch in batches(X) if issparse(X) else [X]:
-            data = self._dataset(batch, reset=False)
-            answers.append(getattr(self._model, question)(data, thread_count(self.n_jobs)))
-            for note in data.notes:
-                warnings.warn(f"X: {note}", stacklevel=3)
-        return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
     def explain(
         self, X: ArrayLike | None = None, y: ArrayLike | None = None, *, rules: int = 10
@@ -198,24 +131,6 @@ class _Evolved(BaseEstimator):
         native = _core.explain(self._model, None, 0, thread_count(self.n_jobs))
         return native.input_importances().reshape(self._model.inputs[0])
 
-    def save(self, path: PathLike) -> None:
-        """Writes a model file, which `ratoon.load` and the command line open."""
-        check_is_fitted(self)
-        _core.write_file(path, self._model.to_bytes())
-
-    def export(self, path: PathLike, format: str = "c", **options: Any) -> None:
-        """Writes "c", "onnx" or "bytecode", with the options of `ratoon export`."""
-        check_is_fitted(self)
-        self._model.export(path, as_options({"format": format, **options}))
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.three_d_array = tags.input_tags.sparse = True
-        return tags
-
 
 class _Classifier(ClassifierMixin, _Evolved):
     def _target(self, name: str, y: NDArray[Any], is_warm: bool) -> Column:
@@ -236,7 +151,10 @@ class _Classifier(ClassifierMixin, _Evolved):
         return np.argsort(self._places()).tolist()
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """With the option `reject`, a row that is like no class gets `rejected_label_`."""
         picks = self._ask("picks", X)
+        if self._model.rejected_label is not None:
+            return np.append(self.classes_[self._places()], self.rejected_label_)[picks]
         if (picks < 0).any():
             raise RuntimeError(f"the program gives no class for row {np.argmin(picks)}")
         return self.classes_[self._places()[picks]]
@@ -247,6 +165,18 @@ class _Classifier(ClassifierMixin, _Evolved):
         ordered = np.zeros((len(chances), len(self.classes_)))
         ordered[:, self._places()] = chances
         return ordered
+
+    @property
+    def rejected_label_(self) -> Any:
+        """A label that no class has: "unknown" among texts, and -1 or lower among numbers."""
+        check_is_fitted(self)
+        if self._model.rejected_label is None or self.classes_.dtype.kind not in "biuf":
+            return self._model.rejected_label
+        return min(0, int(self.classes_.min())) - 1
+
+    def novelty_score(self, X: ArrayLike) -> NDArray[np.float64]:
+        """With the option `reject`, how unlike all classes each row is. Above 1 it is rejected."""
+        return self._ask("novelty", X)
 
 
 class _Regressor(RegressorMixin, _Evolved):
@@ -342,10 +272,12 @@ class NetworkRegressor(_Regressor, _Network):
     __doc__ = f"A neural network that predicts a number, evolved {_NETWORK_DOC}"
 
 
-def estimator_of(model: Any) -> _Evolved:
+def estimator_of(model: Any) -> Estimator:
     """A fitted estimator around a model from a file."""
-    estimator: _Evolved
-    if model.kind == "program":
+    estimator: Estimator
+    if model.is_one_class:
+        estimator = NoveltyDetector(reject=model.false_alarm_share)
+    elif model.kind == "program":
         estimator = ProgramClassifier() if model.classes else ProgramRegressor()
     else:
         estimator = NetworkClassifier() if model.classes else NetworkRegressor()
