@@ -70,10 +70,12 @@ def train_cnn(images: Images, seconds: float, seed: int = 0) -> Curve:
     return trace(step, score, seconds)
 
 
-def photo_cnn(images: Images, seconds: float, seed: int) -> float:
-    """The test accuracy of three 3x3 convolutions of 32, 64 and 128 channels with batch norm.
+def photo_cnn(
+    images: Images, seconds: float, seed: int, width: int = 32, flips: bool = True
+) -> float:
+    """The test accuracy of three 3x3 convolutions with batch norm, of 1, 2 and 4 widths.
 
-    AdamW's rate rises for a tenth of the time and then falls to 0. Half the batches are flipped.
+    AdamW's rate rises for a tenth of the time and then falls to 0. Half the batches get any flips.
     """
     import torch
     from torch import nn
@@ -83,10 +85,12 @@ def photo_cnn(images: Images, seconds: float, seed: int) -> float:
     mean, spread = float(images.train[:5000].mean()), float(images.train[:5000].std())
     pictures, labels = torch.tensor(images.train), torch.tensor(images.train_labels).long()
     layers: list[nn.Module] = []
-    for before, after in [(3, 32), (32, 64), (64, 128)]:
+    _, rows, columns, channels = images.train.shape
+    for before, after in [(channels, width), (width, 2 * width), (2 * width, 4 * width)]:
         layers += [nn.Conv2d(before, after, 3, padding=1, bias=False), nn.MaxPool2d(2)]
         layers += [nn.BatchNorm2d(after), nn.ReLU()]
-    network = nn.Sequential(*layers, nn.Flatten(), nn.Linear(2048, 10))
+    last = nn.Linear(rows // 8 * (columns // 8) * 4 * width, 10)
+    network = nn.Sequential(*layers, nn.Flatten(), last)
     network = network.to(memory_format=torch.channels_last)
     adam = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
 
@@ -97,7 +101,7 @@ def photo_cnn(images: Images, seconds: float, seed: int) -> float:
     while (share := (time.perf_counter() - start) / seconds) < 1:
         adam.param_groups[0]["lr"] = float(np.interp(share, [0, 0.1, 1], [6e-5, 6e-3, 0]))
         chosen = torch.randint(len(pictures), (128,))
-        batch = pictures[chosen].flip(2) if chosen[0] % 2 else pictures[chosen]
+        batch = pictures[chosen].flip(2) if flips and chosen[0] % 2 else pictures[chosen]
         adam.zero_grad()
         nn.functional.cross_entropy(scores(batch), labels[chosen], label_smoothing=0.1).backward()
         adam.step()

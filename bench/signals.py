@@ -1,5 +1,4 @@
 import csv
-import tarfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -90,30 +89,6 @@ class Signals(Benchmark):
             yield ["MiniRocket", *summary([minirocket(path, seed) for seed in self.seeds]), ""]
 
         print_table(["activities", "accuracy", "range", "time", "model file"], rows())
-
-    def people(self) -> None:
-        """From the recordings: the estimate by person, beside the score on the test people."""
-        with tarfile.open(self.data / "spoken-digits.tar.xz") as archive:
-            archive.extractall(self.scratch)
-        sets = {
-            self.data
-            / "activities": r"--target activity --window 2.56s --group-by person\d+ --folds 5",
-            self.scratch / "spoken-digits": r"--group-by speaker\d+ --folds 4",
-        }
-
-        def rows() -> Iterator[list[str]]:
-            for path, options in sets.items():
-                runs = [
-                    train(path, self.model, "--test", path, "--seed", seed, *options.split())
-                    for seed in self.seeds
-                ]
-                estimate, low, high = (
-                    median(run["folds"][key] for run in runs) for key in ["mean", "low", "high"]
-                )
-                tested = median(run["test"]["accuracy"] for run in runs)
-                yield [path.name, f"{estimate:.1%}", f"{low:.1%} to {high:.1%}", f"{tested:.1%}"]
-
-        print_table(["recordings", "estimate by person", "its interval", "test people"], rows())
 
 
 if __name__ == "__main__":
