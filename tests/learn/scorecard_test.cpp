@@ -1,3 +1,5 @@
+#include <set>
+
 #include "ratoon/learn/program/rules/points_climb.h"
 #include "ratoon/learn/program/rules/scorecard_search.h"
 #include "ratoon/machine/bounds.h"
@@ -141,6 +143,23 @@ TEST(Scorecard, NoRuleIsAboutAFewRowsHoweverMuchTheyWeigh) {
         rows += rule_holds(rule, &bytes_in(data)[row * kCardWidth]);
       EXPECT_GE(std::min(rows, count - rows), fewest);
       EXPECT_LE(rule.conditions.size(), 3);
+    }
+  }
+}
+
+TEST(Scorecard, AStrongRuleIsNotSplitIntoSeveral) {
+  for (const size_t classes : {2, 3}) {
+    const Dataset data = ruled_rows(300, classes, 1'000'000, classes);
+    const Scorecard card = card_of(evolve_card(data, with_rules(20)));
+    EXPECT_LE(card.rules.size(), 6);
+    std::set<std::vector<bool>> partings;
+    for (const PointRule& rule : card.rules) {
+      std::vector<bool> parting;
+      for (size_t row = 0; row < data.size(); ++row) {
+        parting.push_back(rule_holds(rule, &bytes_in(data)[row * kCardWidth]) ==
+                          rule_holds(rule, bytes_in(data).data()));
+      }
+      EXPECT_TRUE(partings.insert(parting).second);
     }
   }
 }

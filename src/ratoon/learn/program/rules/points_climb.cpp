@@ -21,7 +21,9 @@ double RulePrices::bytes_of(const PointRule& rule) { return RulePrices{.byte = 1
 double RulePrices::of_condition() const { return condition + byte * kBytesOfCondition; }
 
 double RulePrices::of_points(int points) const {
-  return points == 0 ? 0 : class_named + byte * kBytesOfPoints + squared_points * points * points;
+  if (points == 0) return 0;
+  const double size = std::abs(points), squared = std::min(size, most_squared);
+  return class_named + byte * kBytesOfPoints + squared_points * squared * (2 * size - squared);
 }
 
 double RulePrices::of(const PointRule& rule) const {

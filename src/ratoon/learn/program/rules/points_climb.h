@@ -8,7 +8,8 @@ namespace ratoon {
 // What a rule must earn to stay, in the loss.
 struct RulePrices {
   double condition = 0, class_named = 0, squared_points = 0;
-  double byte = 0;  // Only where bytes are short.
+  double most_squared = 0;  // Past so many points, their price rises in a straight line.
+  double byte = 0;          // Only where bytes are short.
 
   // Near enough to the encoded size.
   static double bytes_of(const PointRule& rule);

@@ -16,6 +16,16 @@ RowGroups::RowGroups(const RuleRows& rows, const RowGroups& coarser,
   add_up(rows);
 }
 
+bool RowGroups::has_twin(size_t rule) const {
+  uint64_t alike = ~(uint64_t{1} << rule), opposite = alike;
+  for (size_t i = 0; i < size() && weights[i] > 0; ++i) {
+    const uint64_t agreeing = (patterns[i] >> rule & 1) != 0 ? patterns[i] : ~patterns[i];
+    alike &= agreeing;
+    opposite &= ~agreeing;
+  }
+  return (alike | opposite) != 0;
+}
+
 void RowGroups::split(const RuleRows& rows, const RowGroups& coarser,
                       std::span<const ByteCondition> conditions, size_t index) {
   constexpr uint32_t kUnseen = UINT32_MAX;

@@ -13,6 +13,8 @@ struct RowGroups {
             std::span<const ByteCondition> conditions, size_t index);
 
   size_t size() const { return patterns.size(); }
+  // Whether another rule parts the rows just as this one does, which must hold on some but not all.
+  bool has_twin(size_t rule) const;
 
   std::vector<uint32_t> of_rows;
   // These are padded with empty groups.

@@ -37,10 +37,11 @@ RuleLineage::RuleLineage(const RuleRows& rows, Scorecard start, Fits fits)
 
 RulePrices RuleLineage::usual_prices(double variance) const {
   const double unit = variance * std::min(1.0, rows_.size() / rule_tuning::kRowsForFullPrices);
-  return {.condition = unit * rule_tuning::kConditionPrice,
-          .class_named = unit * rule_tuning::kPointsPrice,
-          .squared_points =
-              unit * rule_tuning::kSquaredScorePrice * std::pow(rows_.score_per_point, 2)};
+  return {
+      .condition = unit * rule_tuning::kConditionPrice,
+      .class_named = unit * rule_tuning::kPointsPrice,
+      .squared_points = unit * rule_tuning::kSquaredScorePrice * std::pow(rows_.score_per_point, 2),
+      .most_squared = rule_tuning::kMostSquaredScore / rows_.score_per_point};
 }
 
 double RuleLineage::priced_loss() const {
@@ -147,7 +148,7 @@ void RuleLineage::breed(Random& random, bool grows) {
     mutants_ += PointsClimb(rows_, *groups, child).climb_rule(index, prices_, random);
     if (rule.classes_named() == 0) break;
   }
-  if (!groups) return;
+  if (!groups || groups->has_twin(index)) return;
   PointsClimb climb(rows_, *groups, child);
   mutants_ += climb.climb_all(prices_, random);
   const size_t before = child.living_rules();

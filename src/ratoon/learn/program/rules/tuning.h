@@ -30,6 +30,9 @@ inline constexpr double kConditionPrice = 1.25;
 inline constexpr double kPointsPrice = 0.3;
 // On squared log-odds. It keeps a rule that is never wrong from claiming certainty.
 inline constexpr double kSquaredScorePrice = 2;
+// Past this it rises only in a straight line, or a strong rule would gain by splitting into several
+// that are nearly alike.
+inline constexpr double kMostSquaredScore = 0.75;
 // On fewer rows no rule could earn those prices, so there they shrink with the data.
 inline constexpr double kRowsForFullPrices = 100;
 // The squared error stands for nats once it is divided by its mean, but not by less than this.
