@@ -8,12 +8,38 @@ import imodels
 import numpy as np
 import pandas as pd
 from common import print_table, wall_time
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from tables import TABLES, Tables
 
 RULES = 10
 METHODS = ["Ratoon", "tree", "FIGS", "RuleFit"]
+
+
+class RefittedRuleFit:
+    """RuleFit's terms, with weights fitted afresh. The lasso that leaves only ten shrinks them so
+    far that it answers little but the commonest class."""
+
+    def __init__(self, regress: bool) -> None:
+        kind = imodels.RuleFitRegressor if regress else imodels.RuleFitClassifier
+        # Without its cross-validation it takes the weakest penalty that keeps to the limit.
+        self.chooser = kind(max_rules=RULES, cv=False, random_state=0)
+        linear = LinearRegression() if regress else LogisticRegression()
+        self.weigher = make_pipeline(StandardScaler(), linear)
+
+    def terms(self, x: Any) -> Any:
+        rules = [rule.rule for rule in self.chooser.rules_without_feature_names_]
+        return np.hstack([x[:, self.columns], self.chooser.transform(x, rules)])
+
+    def fit(self, x: Any, y: Any) -> None:
+        self.columns = np.flatnonzero(self.chooser.fit(x, y).coef[: x.shape[1]])
+        self.weigher.fit(self.terms(x), y)
+
+    def score(self, x: Any, y: Any) -> float:
+        return float(self.weigher.score(self.terms(x), y))
 
 
 def leaf_depths(node: Any) -> list[int]:
@@ -27,28 +53,25 @@ def rule_lengths(model: Any) -> list[int]:
     """The conditions of each leaf or rule. RuleFit's linear terms count as rules of one."""
     if isinstance(model, imodels.FIGSClassifier | imodels.FIGSRegressor):
         return [depth for tree in model.trees_ for depth in leaf_depths(tree)]
-    if isinstance(model, imodels.RuleFitClassifier | imodels.RuleFitRegressor):
-        linear = np.count_nonzero(model.coef[: model.n_features_])
-        return [1] * linear + [len(rule.terms) for rule in model.rules_]
+    if isinstance(model, RefittedRuleFit):
+        return [1] * len(model.columns) + [len(rule.terms) for rule in model.chooser.rules_]
     tree = getattr(model, "best_estimator_", model).tree_
     return list(tree.compute_node_depths()[tree.children_left < 0] - 1)
 
 
 def peers(regress: bool, classes: int) -> list[Any]:
     """RuleFit has no form for more than two classes."""
-    # Without its cross-validation RuleFit takes the weakest penalty that keeps to the limit.
-    fitting = {"max_rules": RULES, "cv": False, "random_state": 0}
     if regress:
         return [
             DecisionTreeRegressor(max_leaf_nodes=RULES, random_state=0),
             imodels.FIGSRegressor(max_rules=RULES),
-            imodels.RuleFitRegressor(**fitting),
+            RefittedRuleFit(regress),
         ]
     tree = DecisionTreeClassifier(max_leaf_nodes=RULES, random_state=0)
     return [
         GridSearchCV(tree, {"criterion": ["gini", "entropy"]}, cv=3),
         imodels.FIGSClassifier(max_rules=RULES),
-        imodels.RuleFitClassifier(**fitting) if classes == 2 else None,
+        RefittedRuleFit(regress) if classes == 2 else None,
     ]
 
 
@@ -64,8 +87,6 @@ def peer_figures(training: Any, test: Any, regress: bool) -> Iterator[list[float
             yield [np.nan] * 4
             continue
         seconds = wall_time(partial(model.fit, x, y))
-        if isinstance(model, imodels.RuleFitClassifier):
-            model.intercept += 0.5  # Its predict() cuts the log-odds at 0.5, which costs it points.
         lengths = rule_lengths(model)
         yield [model.score(new_x, new_y), seconds, len(lengths), sum(lengths)]
 
