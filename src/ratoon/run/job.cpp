@@ -1,5 +1,6 @@
 #include "ratoon/run/job.h"
 
+#include "ratoon/learn/program/rules/scorecard_search.h"
 #include "ratoon/model/evaluation.h"
 #include "ratoon/model/novelty/rejections.h"
 #include "ratoon/run/model_summary.h"
@@ -115,6 +116,15 @@ JobResult run_training(const Job& job, TrainingData data, const TrainOptions& op
   }
   if (data.test_data)
     summary["test"] = evaluate_rejections(trained.model, *data.test_data, workers);
+  if (job.surveys_sizes && frame.folder && options.kind == Kind::kProgram && !options.one_class &&
+      trained.progress.generations > 0) {
+    for (const auto& [rules, max_bytes, accuracy] : survey_sizes(task)) {
+      summary["sizes"].push_back({{"rules", rules},
+                                  {"bytes", max_bytes},
+                                  {"accuracy", accuracy},
+                                  {"examples", task.held_out.size()}});
+    }
+  }
   if (data.member_test.size() > 0)
     summary["member_test"] = evaluate(trained.model, {data.member_test}, workers);
   if (data.test) {

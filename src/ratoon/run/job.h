@@ -15,6 +15,7 @@ struct Job {
   std::function<void(const Progress&)> show = [](const Progress&) {};
   std::function<void(size_t fold, double score)> show_fold = [](size_t, double) {};
   std::function<bool()> is_stopping = [] { return false; };
+  bool surveys_sizes = true;  // For the report of a table's program.
 
   void declare(OptionTable& table);
   // The run that it resumes, if any.

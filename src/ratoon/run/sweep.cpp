@@ -67,9 +67,10 @@ void carry_out(const SweepPlan& plan, const Path& folder, DataCache& cache,
   run.seed = options.seed += run.replicate;
   run.metric = options.regress ? "rmse" : std::string(metric_key(options.objective.metric));
   run.model = Path("runs") / run_name(plan, plan.cells[run.cell], files, options);
-  const Job job{.output = folder / run.model, .checkpoints = {.resume = true}, .is_stopping = [&] {
-                  return !observer.goes_on();
-                }};
+  const Job job{.output = folder / run.model,
+                .checkpoints = {.resume = true},
+                .is_stopping = [&] { return !observer.goes_on(); },
+                .surveys_sizes = false};
   if (const std::optional<Json> summary = earlier_summary(job.output)) {
     run.summary = *summary;
     return;

@@ -56,7 +56,7 @@ inline constexpr size_t kPatience = 20;
 
 // The survey of sizes follows every run on a table, so it must be brief.
 inline constexpr size_t kSurveySizes[] = {1, 2, 3, 5, 7, 10, 15, 20, 30};
-// It breeds this many offspring at each size, besides one for each new rule.
-inline constexpr size_t kSurveyOffspring = 6, kSurveyRows = 4096;
+// It breeds this many offspring at each size, besides one for each new rule. More gained little.
+inline constexpr size_t kSurveyOffspring = 4, kSurveyRows = 4096;
 
 }  // namespace ratoon::rule_tuning
