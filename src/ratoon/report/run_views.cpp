@@ -1,8 +1,9 @@
+#include "ratoon/report/run_views.h"
+
 #include <cmath>
 #include <numeric>
 
 #include "ratoon/data/read/csv.h"
-#include "ratoon/report/views.h"
 #include "ratoon/run/run_folder.h"
 
 namespace ratoon {
@@ -56,10 +57,10 @@ std::vector<double> take_component(std::vector<std::vector<double>>& points) {
 
 }  // namespace
 
-double rounded(double value) {
+double rounded(double value, int digits) {
   return !std::isfinite(value) || value == std::floor(value)
              ? value
-             : std::strtod(fmt::format("{:.4g}", value).c_str(), nullptr);
+             : std::strtod(fmt::format("{:.{}g}", value, digits).c_str(), nullptr);
 }
 
 Json summary_view(const Path& folder) {
@@ -78,7 +79,9 @@ Json history_view(const Path& folder, size_t rows) {
   constexpr size_t kMostValidated = 1000;
   Json view;
   for (size_t row = 0, validated = 0; row < table.rows; ++row) {
-    if (row % gap != 0 && (std::isnan(loss.number(row)) || ++validated > kMostValidated)) continue;
+    // The axis is logarithmic, so the first rows all show.
+    const bool is_due = row % gap == 0 || row < rows / 4 || row + 1 == table.rows;
+    if (!is_due && (std::isnan(loss.number(row)) || ++validated > kMostValidated)) continue;
     for (const Column& column : table.columns)
       view[column.name].push_back(rounded(column.number(row)));
   }
