@@ -84,7 +84,7 @@ class Report final : public Command {
     options.add("output", output_, "Where to write the page. Required.");
     options.add(
         "data", data_,
-        "Labelled data, for the views that need examples. Where it has two parts, the test part.");
+        "Labelled data, for curves, mistakes and evidence. Where it has two parts, the test part.");
     declare_threads(threads_);
     source_.declare(options);
   }

@@ -94,7 +94,7 @@ def test_scores_on_training_rows_say_so(tmp_path, count):
 
     ratoon("report", model, "-o", tmp_path / "page", "--data", table)
     report = re.search('id="report">(.*?)</script>', (tmp_path / "page").read_text())[1]
-    assert json.loads(report)["evaluation"]["trained_on"] > 0.8 * count
+    assert json.loads(report)["scores"]["given"]["trained_on"] > 0.8 * count
 
 
 @pytest.mark.parametrize("options", [["--balanced"], ["--class-weights", "balanced"]])

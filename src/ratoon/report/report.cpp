@@ -1,8 +1,6 @@
 #include "ratoon/report/report.h"
 
-#include "ratoon/language/decompiler.h"
-#include "ratoon/model/evaluation.h"
-#include "ratoon/report/views.h"
+#include "ratoon/report/model_report.h"
 #include "ratoon/run/run_folder.h"
 #include "ratoon/run/sweep.h"
 
@@ -16,46 +14,8 @@ constexpr std::pair<std::string_view, std::string_view> kParts[] = {
 #include "page_parts.inc"
 };
 
-constexpr size_t kHistoryRows = 1200, kMemberPoints = 3000;
-constexpr size_t kMostCellsDrawn = 12, kMostReplicatesDrawn = 8, kComparedRows = 100;
-
-Json model_report(const Path& path, const Path& data_path, const LabelledSource& source,
-                  Workers& workers) {
-  const Saved saved = load_saved(path);
-  const Path folder = run_folder(path);
-  Json report = {{"name", path.filename().string()},
-                 {"summary", summary_view(folder)},
-                 {"history", history_view(folder, kHistoryRows)},
-                 {"members", members_view(folder, kMemberPoints)},
-                 {"population", population_view(folder)}};
-  if (const auto* function = std::get_if<Function>(&saved)) {
-    report.update({{"kind", function->kKind},
-                   {"settings", function->settings},
-                   {"signature", describe(function->signature)},
-                   {"source", decompile(function->bytecode)}});
-    return report;
-  }
-  const Model& model = std::get<Model>(saved);
-  report.update({{"settings", model.settings},
-                 {"classes", model.schema.classes},
-                 {"shape", model.schema.shape}});
-  MatchedExamples examples;
-  if (!data_path.empty()) {
-    const Dataset data =
-        source.load_for(model.schema, locate_data(data_path, source.labels, Part::kTest), workers);
-    examples = match(model.schema, data, workers);
-    report["evaluation"] = evaluate_on(model, data, examples, workers);
-    report["data"] = Path(data.name).filename().string();
-    report["mistakes"] = mistakes_view(model, data, examples.known, workers);
-  }
-  std::visit(
-      [&](const auto& kind) {
-        report.update(
-            {{"kind", kind.kKind}, {"evolved", evolved_view(kind, model.schema, examples.known)}});
-      },
-      model.evolved);
-  return report;
-}
+constexpr size_t kMostCellsDrawn = 12, kMostReplicatesDrawn = 8, kComparedRows = 100,
+                 kComparedMembers = 300;
 
 // Models that no sweep made stand as the cells of one.
 Json as_sweep(const Path& folder) {
@@ -85,7 +45,7 @@ Json folder_report(const Path& folder) try {
          ++i) {
       const Path run = run_folder(folder / models[i]);
       cell["runs"].push_back({{"history", history_view(run, kComparedRows)},
-                              {"members", members_view(run, kMemberPoints / 10)}});
+                              {"members", members_view(run, kComparedMembers)}});
     }
     cell["models"] = models.size();
     ++drawn;
@@ -123,9 +83,12 @@ std::string report_page(const Path& subject, const Path& data, const LabelledSou
   const auto part = [](std::string_view name) {
     return std::ranges::find(kParts, name, [](const auto& p) { return p.first; })->second;
   };
+  std::string script;
+  for (const char* name :
+       {"widgets", "inputs", "scores", "mistakes", "reliance", "cost", "search", "main"})
+    script += part(name);
   return fmt::format(fmt::runtime(part("page")), fmt::arg("style", part("style")),
-                     fmt::arg("library", part("chart")),
-                     fmt::arg("script", std::string(part("widgets")) += part("sections")),
+                     fmt::arg("library", part("chart")), fmt::arg("script", script),
                      fmt::arg("data", embeddable(report)));
 }
 

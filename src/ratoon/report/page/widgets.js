@@ -1,8 +1,12 @@
 "use strict";
 // Users' text reaches the page only as text nodes and as text drawn on a canvas.
 
+const report = JSON.parse(document.getElementById("report").textContent);
+const isRegression = report.classes?.length === 0 || report.sweep?.metric === "rmse";
+
 const COLOURS = ["#1f6fb2", "#d9662b", "#2e8b57", "#8e5bb5", "#b8961e", "#c2416b",
                  "#2a9d9f", "#6b6f76", "#7a9a2b", "#8c564b", "#3b3f9e", "#e07fb0"];
+const GREY = "#9aa0a8";
 Chart.defaults.animation = false;
 Chart.defaults.maintainAspectRatio = false;
 Chart.defaults.plugins.legend.labels.boxWidth = 12;
@@ -11,83 +15,74 @@ const pendingCharts = [];
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
-  node.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
+  node.append(...children.flat(2).filter((child) => child !== null && child !== undefined && child !== false));
   return node;
 }
 
 const words = (key) => key.replaceAll("_", " ");
-const percent = (share) => `${(100 * share).toFixed(2)}%`;
+const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 const number = (value) => typeof value !== "number" ? value ?? ""
-  : Number.isInteger(value) ? value.toLocaleString("en") : String(Number(value.toPrecision(4)));
-const card = (title, ...children) => element("div", "card", title && element("h3", "", title), ...children);
-const note = (text) => element("div", "note", text);
+  : Math.abs(value) >= 1000 && Math.abs(value) < 1e15 ? Math.round(value).toLocaleString("en") : String(Number(value.toPrecision(4)));
+const signed = (value) => `${value > 0 ? "+" : ""}${number(Number(value.toPrecision(3)))}`;
+const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const heading = (title) => title ? element("h3", "", title) : null;
+const card = (title, ...children) => element("div", "card", heading(title), ...children);
+const note = (...texts) => element("div", "note", ...texts);
+const figure = (value, ...notes) => card(null, element("div", "figure", value), notes.filter(Boolean).map((text) => note(text)));
+const folded = (title, ...children) => element("details", "", element("summary", "", title), ...children);
 
-function grid(least, cards) {
-  const node = element("div", "grid", cards);
+// With `fills`, a few cards share the whole width.
+function grid(least, cards, fills = false) {
+  const node = element("div", fills ? "grid fills" : "grid", cards);
   node.style.setProperty("--least", `${least}px`);
   return node.children.length ? node : null;
 }
 
-function section(title, explanation, ...contents) {
+function headed(tag, title, explanation, contents) {
   if (!contents.some(Boolean)) return null;
-  return element("section", "", element("h2", "", title), element("p", "", explanation), ...contents);
+  return element("section", "", element(tag, "title", title), explanation ? element("p", "", explanation) : null, ...contents);
 }
+const section = (title, explanation, ...contents) => headed("h2", title, explanation, contents);
+const part = (title, explanation, ...contents) => headed("h3", title, explanation, contents);
 
-function table(header, rows) {
+function table(header, rows, className = "") {
   const line = (tag) => (cells) => element("tr", "", cells.map((cell) => element(tag, "", number(cell))));
-  return element("div", "scroll", element("table", "", header && line("th")(header), rows.map(line("td"))));
+  return element("div", "scroll", element("table", className, header && line("th")(header), rows.map(line("td"))));
 }
 
-// Charts are drawn once the page is laid out, since they take their size from it.
-function chart(type, datasets, { x, y, labels, legend = datasets.length > 1, low = false, range = {} }) {
+// Only 1, 2 and 5 times a power of ten get a label, and on a wide axis only the powers.
+function logTicks(axis) {
+  const steps = axis.max / axis.min > 300 ? [1] : axis.max / axis.min > 6 ? [1, 2, 5] : [1, 1.5, 2, 3, 4, 5, 6, 8];
+  axis.ticks = [];
+  for (let power = Math.floor(Math.log10(axis.min)); 10 ** power <= axis.max; ++power) {
+    axis.ticks.push(...steps.map((step) => ({ value: step * 10 ** power })).filter(({ value }) => value >= axis.min && value <= axis.max));
+  }
+}
+const LOG_AXIS = { type: "logarithmic", afterBuildTicks: logTicks, ticks: { callback: number, maxRotation: 0 } };
+const SHARE_AXIS = { ticks: { maxTicksLimit: 6, callback: (share) => `${number(100 * share)}%` } };
+
+// Charts are drawn once the page is laid out, since they take their size from it. `xAxis` and `yAxis` add to
+// the options of the axes.
+function chart(type, datasets, { x, y, xAxis, yAxis, labels, legend = datasets.length > 1, size = "", indexAxis }) {
   const canvas = element("canvas", "");
   const axis = (text, more) => ({ title: { display: Boolean(text), text }, ticks: { maxTicksLimit: 7 }, ...more });
-  const span = type === "line" ? { bounds: "data", min: 0 } : {};
-  const scales = { x: axis(x, labels ? { ticks: {} } : { type: "linear", ...span }), y: axis(y, range) };
-  const options = { scales, plugins: { legend: { display: legend } }, interaction: { mode: "nearest", intersect: false } };
+  const scales = { x: axis(x, { ...(labels ? {} : { type: "linear", bounds: "data" }), ...xAxis }), y: axis(y, yAxis) };
+  const options = { scales, indexAxis, interaction: { mode: "nearest", intersect: false },
+                    plugins: { legend: { display: legend, labels: { filter: (item) => item.text } } } };
   pendingCharts.push(() => new Chart(canvas, { type, data: { labels, datasets }, options }));
-  return element("div", low ? "chart low" : "chart", canvas);
+  return element("div", `chart ${size}`, canvas);
 }
 
-function line(label, xs, ys, colour, more = {}) {
-  const data = xs.map((x, i) => ({ x, y: ys[i] })).filter((point) => point.y !== null);
-  return { label, data, borderColor: colour, backgroundColor: colour, borderWidth: 1.6,
+function drawCharts() {
+  pendingCharts.splice(0).forEach((draw) => draw());
+}
+
+// Each point is [x, y].
+function line(label, points, colour, more = {}) {
+  const data = points.map(([x, y]) => ({ x, y })).filter((point) => point.y !== null);
+  return { label, data, borderColor: colour, backgroundColor: colour, borderWidth: 1.8,
            pointRadius: data.length < 3 ? 3 : 0, ...more };
 }
-
-// Each point is [x, y, generation]. Early generations are blue, and late ones orange.
-function scatter(points, axes) {
-  const ages = [...new Set(points.map((point) => point[2]))].sort((a, b) => a - b);
-  const colour = (age) => `hsla(${210 + 175 * ages.indexOf(age) / ages.length}, 70%, 48%, 0.55)`;
-  const dots = { data: points.map(([x, y]) => ({ x, y })), borderWidth: 0, pointRadius: 2.5,
-                 backgroundColor: points.map((point) => colour(point[2])) };
-  return [chart("scatter", [dots], axes), note("Early generations are blue, and late ones orange.")];
-}
-
-function picture({ height, width, signed, pixels }) {
-  const canvas = Object.assign(element("canvas", "picture"), { height, width });
-  const bytes = pixels.match(/../g).map((digits) => parseInt(digits, 16));
-  const channels = bytes.length / (height * width), image = new ImageData(width, height);
-  for (let i = 0; i < height * width; ++i) {
-    const own = bytes.slice(i * channels, (i + 1) * channels), strength = Math.abs(own[0] - 128) / 127;
-    const tinted = (own[0] < 128 ? [31, 111, 178] : [190, 60, 10]).map((full) => 255 + strength * (full - 255));
-    image.data.set([...(signed ? tinted : channels === 3 ? own : [own[0], own[0], own[0]]), 255], 4 * i);
-  }
-  canvas.getContext("2d").putImageData(image, 0, 0);
-  return canvas;
-}
-
-function inputView(view) {
-  if (view.pixels) return picture(view);
-  if (view.curve) return chart("line", [line("", [...view.curve.keys()], view.curve, COLOURS[0])], { low: true });
-  const largest = Math.max(...view.bars.map(([, value]) => Math.abs(value)));
-  return element("div", "", view.bars.filter(([, value]) => value).map(([name, value]) => {
-    const bar = element("div", "bar", name), share = 100 * Math.abs(value) / largest;
-    bar.style.background = `linear-gradient(to right, ${value < 0 ? "#bcd8ef" : "#f6cdb5"} ${share}%, #fff0 ${share}%)`;
-    return bar;
-  }));
-}
-
-function inputGrid(views, title) {
-  return grid(views[0].pixels ? 96 : 260, views.map((view, i) => card(null, inputView(view), note(title(i)))));
-}
+const guide = (label, points) => line(label, points, GREY, { borderDash: [4, 4], borderWidth: 1, pointRadius: 0 });
+const dots = (label, points, colour, pointRadius = 5) => line(label, points, colour, { showLine: false, pointRadius, borderWidth: 0, clip: 8 });
+const zip = (xs, ys) => xs.map((x, i) => [x, ys[i]]);
