@@ -27,5 +27,5 @@ ratoon_embed(ratoon_learn row_hash.inc ${PROJECT_SOURCE_DIR}/programs/row_hash.r
 ratoon_layer(run COLD PUBLIC ratoon_learn ratoon_explain PRIVATE tomlplusplus::tomlplusplus ZLIB::ZLIB)
 ratoon_embed(ratoon_run named_recipes.inc ${PROJECT_SOURCE_DIR}/recipes/*.toml)
 
-ratoon_layer(report COLD PUBLIC ratoon_run PRIVATE ratoon_language)
+ratoon_layer(report COLD PUBLIC ratoon_run PRIVATE ratoon_export ratoon_language)
 ratoon_embed(ratoon_report page_parts.inc report/page/* ${CHART_JS})

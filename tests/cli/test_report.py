@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import ROOT, ratoon, ratoon_json, write_folder
+from conftest import ROOT, ratoon, ratoon_json, refusal, write_folder
 from patterns import signals
 from recordings import CHANNELS, call, motion, people, write_logs, write_wav
 from sklearn import metrics
@@ -114,6 +114,17 @@ def test_of_its_training_file_a_model_shows_the_rows_that_it_held_out(two_classe
     assert scores["held_out"]["confusion"] == scores["validation"]["confusion"]
 
 
+def test_a_chip_s_figures_are_those_of_the_export(two_classes, tmp_path):
+    page, views, _ = two_classes
+    export = ["export", page.with_name("m"), "--format", "c", "-o", tmp_path / "m.c", "--chip"]
+    for chip in views["cost"]["chips"]:
+        if "refusal" in chip:  # Dates need more than an AVR's double.
+            assert chip["name"] == "avr" and chip["refusal"] in refusal(*export, "avr")
+            continue
+        said = ratoon_json(*export, chip["name"])
+        assert all(chip[key] == said[key] > 0 for key in ["flash", "ram", "instructions"])
+
+
 def test_evidence_has_a_side(tmp_path):
     random = np.random.default_rng(0)
     x, y = random.integers(0, 150, (600, 12, 12), np.uint8), np.arange(600) % 3
@@ -132,9 +143,9 @@ def test_each_channel_of_a_signal_has_a_line_in_its_own_units(tmp_path, options)
     x += np.float32([0, 100, -2000])
     np.savez(tmp_path / "d.npz", x=x, y=y)
     np.savez(tmp_path / "e.npz", x=x, y=(y + 1) % 3)
-    views = report(tmp_path, tmp_path / "d.npz", f"--generations 2 {options}", tmp_path / "e.npz")[
-        1
-    ]
+    _, views = report(
+        tmp_path, tmp_path / "d.npz", f"--generations 2 {options}", tmp_path / "e.npz"
+    )
     lines = np.array([line for _, line in views["mistakes"]["worst"][0]["input"]["lines"]])
     assert np.abs(x - lines.T).max((1, 2)).min() < 0.01
 

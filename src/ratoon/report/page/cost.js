@@ -1,6 +1,20 @@
 
 // What the model takes to run, and what a smaller one would give.
 
+function duration(seconds) {
+  const [factor, name] = seconds >= 1 ? [1, "s"] : seconds >= 1e-3 ? [1e3, "ms"] : [1e6, "µs"];
+  return `${Number((factor * seconds).toPrecision(2))} ${name}`;
+}
+
+function chipsCard({ chips, refusal, is_stream: isStream }) {
+  if (refusal) return card("On a chip", note(`There is no estimate: ${refusal}.`));
+  const rows = chips.filter((chip) => !chip.refusal).map(({ name, flash, ram, instructions, megahertz }) =>
+    [name === report.settings.chip ? `${name}, its own` : name, flash, ram, instructions, `${duration(instructions / megahertz / 1e6)} at ${megahertz} MHz`]);
+  return card("On a chip", table(["chip", "flash, bytes", "RAM, bytes", "instructions", "at one a cycle"], rows),
+    note(`The most that its compact C export takes, with the instructions of one ${isStream ? "hop of its stream" : "prediction"}.`),
+    chips.filter((chip) => chip.refusal || chip.is_unusual).map((chip) => note(`${chip.name}: ${chip.refusal ?? "that is too much for a common board"}.`)));
+}
+
 // The sizes that the run passed through, while it grew.
 function grownSizes({ bytes, validation_accuracy: scores, rules } = {}) {
   let largest = 0;
@@ -35,5 +49,5 @@ function costSection() {
   const { bytes, strands, steps, weights } = report.cost;
   return section("What it costs", "", element("div", "row",
     bytes && figure(`${number(bytes)} bytes`, `of bytecode, in ${counted(strands, "strand")}`, steps && `at most ${number(steps)} steps for a prediction`),
-    weights && figure(number(weights), "weights")), sizesPart());
+    weights && figure(number(weights), "weights"), chipsCard(report.cost)), sizesPart());
 }
