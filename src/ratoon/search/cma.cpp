@@ -26,12 +26,23 @@ constexpr size_t kMostNumbers = size_t{1} << 23;
 constexpr double kLeastIntegerSpread = 0.15, kMostIntegerSpread = 0.2;
 // Under noise, two runs of generations are compared. Each has the first number of them, and the
 // second number of evaluations for each variable besides.
-constexpr double kNoiseWindow = 5, kNoiseWindowForEachVariable = 15;
+constexpr double kNoiseWindow = 4, kNoiseWindowForEachVariable = 10;
 // The search still gains if the later generation is the better in this share of the pairs. By
-// chance it is in half. If not, its steps widen by the second number.
-constexpr double kLeastFallingShare = 0.65, kNoiseWidening = 2;
+// chance it is in half.
+constexpr double kLeastFallingShare = 0.65;
+// If it does not, its steps and its population grow by these factors. Wider steps cost nothing.
+constexpr double kNoiseWidening = 4, kNoiseGrowth = 1.5;
+// A descent is outdone if its losses move by less than this share of its lag behind the best, over
+// that share of the generations that convergence takes.
+constexpr double kOutdoneShare = 0.1, kOutdoneWindowShare = 0.6;
 
-size_t usual_population(size_t dimensions) { return 4 + 3 * std::log(dimensions); }
+// Integers freeze early, so a search of them gets up to twice the members.
+size_t usual_population(const Space& space) {
+  const size_t size = space.dimensions(), plain = 4 + 3 * std::log(size);
+  size_t discrete = 0;
+  for (size_t i = 0; i < size; ++i) discrete += space.is_discrete(i) ? 1 : 0;
+  return plain + plain * discrete / size;
+}
 
 double squared_length(std::span<const double> values) {
   return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
@@ -41,7 +52,8 @@ double squared_length(std::span<const double> values) {
 
 void CmaOptions::declare(OptionTable& table) {
   table.add("population", population, {2, kMaxPopulation},
-            "Members of the first descent. By default 4 + 3 ln(dimensions).");
+            "Members of the first descent. By default 4 + 3 ln(dimensions), and up to twice that "
+            "with integers.");
   table.add("covariance", covariance, {"auto", "whole", "diagonal"},
             "Auto is whole up to 200 dimensions.");
   table.add("active", active,
@@ -65,7 +77,8 @@ Cma::Cma(Space space, std::vector<double> start, const CmaOptions& options, uint
       start_(std::move(start)),
       rates_(size_, 2, is_separable_, options.active) {
   this->space().check_start<double>(start_, options.sigma);
-  const size_t members = checked_population(options.population.value_or(usual_population(size_)));
+  const size_t members =
+      checked_population(options.population.value_or(usual_population(this->space())));
   require_memory(sizeof(double) * (4.0 * members + (is_separable_ ? 8 : 4.0 * size_)) * size_,
                  fmt::format("CMA-ES with a population of {} and a {} covariance in {} dimensions",
                              members, is_separable_ ? "diagonal" : "whole", size_));
@@ -89,7 +102,8 @@ void Cma::begin_descent(size_t members) {
   recent_losses_.clear();
 }
 
-// A variable with two bounds starts anywhere between them, and any other where it did at first.
+// A variable with two bounds starts anywhere that is a step inside them, and any other where it did
+// at first.
 void Cma::restart(std::string_view reason) {
   size_t members = population();
   ++descents_;
@@ -102,9 +116,11 @@ void Cma::restart(std::string_view reason) {
   Random random(seed_, "restart", generation());
   for (size_t i = 0; i < size_; ++i) {
     const double low = space().lower(i), high = space().upper(i);
+    const double step = options_.sigma * space().step_share(i);
     // Bounds that the steps could never grow to span stand for none.
-    const bool is_boxed = high - low <= kMostGrowth * options_.sigma * space().step_share(i);
-    mean_[i] = is_boxed ? std::lerp(low, high, random.uniform()) : start_[i];
+    const bool is_boxed = high - low <= kMostGrowth * step;
+    const double margin = std::min(step, (high - low) / 2);
+    mean_[i] = is_boxed ? std::lerp(low + margin, high - margin, random.uniform()) : start_[i];
   }
   begin_descent(members);
 }
@@ -243,7 +259,7 @@ void Cma::outgrow_noise(double median_loss) {
   medians_.erase(medians_.begin(), medians_.begin() + half);
   if (falls > kLeastFallingShare * half * half || 2 * population() * size_ > kMostNumbers) return;
   medians_.clear();
-  rates_ = CmaRates(size_, 2 * population(), is_separable_, options_.active);
+  rates_ = CmaRates(size_, kNoiseGrowth * population(), is_separable_, options_.active);
   double widest = 0;
   for (size_t i = 0; i < size_; ++i) widest = std::max(widest, covariance_->variance(i));
   sigma_ = std::min(kNoiseWidening * sigma_, options_.sigma / std::sqrt(widest));
@@ -331,11 +347,20 @@ std::optional<Cma::Ending> Cma::end_by_losses(Grade best, double most_loss) {
       return Ending{"the loss has converged", true};
     }
   }
+  if (is_outdone(kOutdoneWindowShare * window)) return Ending{"an earlier one did better"};
   const double patience = 100 + 100 * std::pow(size_, 1.5) / population();
   // Under noise a record is luck, and may stand while the search still gains.
   if (!is_noisy() && age_ - age_at_record_ > std::max(patience, age_ / 2.0))
     return Ending{"the loss has stagnated"};
   return std::nullopt;
+}
+
+// Integers make many local minima, and polishing a poor one takes evaluations from the restarts.
+bool Cma::is_outdone(size_t generations) const {
+  if (!space().has_discrete() || is_noisy() || recent_losses_.size() < generations) return false;
+  const auto [least, most] =
+      std::minmax_element(recent_losses_.end() - generations, recent_losses_.end());
+  return *most - *least < kOutdoneShare * (record_.loss - best_loss());
 }
 
 // Its first step, unless its values show that to be far too wide, as it is between loose bounds.

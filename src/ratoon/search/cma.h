@@ -18,7 +18,7 @@ enum class CovarianceForm { kAuto, kWhole, kDiagonal };
 
 struct CmaOptions {
   double sigma = 0.5;                // The first step size.
-  std::optional<size_t> population;  // By default 4 + 3 ln(dimensions).
+  std::optional<size_t> population;  // By default 4 + 3 ln(dimensions), or more with integers.
   CovarianceForm covariance = CovarianceForm::kAuto;
   bool active = true;  // Whether the worst members shrink C along their directions.
   size_t restarts = 9;
@@ -72,6 +72,7 @@ class Cma final : public Optimizer<double> {
   bool move(std::span<const uint32_t> order);
   void adapt_covariance(std::span<const uint32_t> order, bool path_moved);
   std::optional<Ending> end_by_losses(Grade best, double most_loss);
+  bool is_outdone(size_t generations) const;
   void outgrow_noise(double median_loss);
   std::optional<Ending> end_by_steps(double loss_range) const;
   double scale_of(size_t variable) const;
