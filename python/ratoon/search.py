@@ -73,7 +73,7 @@ class ES(Search):
 
 
 class Surrogate(Search):
-    """Evolution on a model of the objective, for budgets of up to about a thousand evaluations."""
+    """Evolution on a model of the objective, for budgets of up to a few hundred evaluations."""
 
     method = "surrogate"
     _usual_budget = 100

@@ -11,12 +11,13 @@
 namespace ratoon {
 namespace {
 
-// With more evaluations or variables, the methods without a model catch up, in far less time.
+// With more evaluations or variables, the methods without a model catch up, in far less time. On
+// BBOB, CMA-ES passes the surrogate at about a hundred evaluations for each variable.
+constexpr size_t kModelledBudgetForEachVariable = 80, kMostModelledVariables = 100;
 constexpr size_t kMostModelledBudget = 1000, kMostModelledFrontBudget = 500;
-constexpr size_t kMostModelledVariables = 100;
-// Without bounds the first steps may be far off, which CMA-ES mends if it has this many
-// evaluations.
-constexpr size_t kBudgetForEachFreeVariable = 100;
+// Between bounds, the surrogate also finds the best basin more often, however few the variables
+// are.
+constexpr size_t kLeastBoundedModelledBudget = 300;
 
 template <class Options>
 void settle(Options& options, const SearchPlan& plan, OptionTable table = {}) {
@@ -63,11 +64,13 @@ std::unique_ptr<Optimizer<double>> make_ordered(SearchPlan plan, Workers& worker
 
 std::string usual_method(const SearchPlan& plan, bool has_several_objectives) {
   const Space& space = plan.space;
-  size_t most = has_several_objectives ? kMostModelledFrontBudget : kMostModelledBudget;
+  size_t most = kModelledBudgetForEachVariable * space.dimensions();
+  bool is_bounded = true;
   for (size_t i = 0; i < space.dimensions(); ++i) {
-    if (space.upper(i) - space.lower(i) < kInfinity) continue;
-    most = std::min(most, kBudgetForEachFreeVariable * space.dimensions() - 1);
+    is_bounded = is_bounded && space.upper(i) - space.lower(i) < kInfinity;
   }
+  most = std::clamp(most, is_bounded ? kLeastBoundedModelledBudget : 0,
+                    has_several_objectives ? kMostModelledFrontBudget : kMostModelledBudget);
   if (plan.budget <= most && space.dimensions() <= kMostModelledVariables && plan.settings.empty())
     return "surrogate";
   return has_several_objectives ? "pareto" : "cma";
