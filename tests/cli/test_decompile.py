@@ -65,9 +65,10 @@ def test_pseudo_code_computes_what_the_program_does(decompiled, tmp_path):
         ("not|subs @5|avg @1|sub -7", "avg(255 - x[1, 1], x[0, 1]) + 7"),
         ("load @1|max 255|adds @2", "255"),
         ("seek 1|highest 3, 1|load @4|end", "max(x[1, 1 + i] for i in range(3))"),
-        # These run on into the next row, or start before the first, and so have no coordinates.
+        ("highest 2, 4|load @-1|end", "max(x[i - 1, 3] for i in range(2))"),
+        ("load @-1|adds @1", "x[0, 1]"),
+        # This runs on into the next row, and so has no coordinates.
         ("seek 2|highest 3, 1|load @0|end", "max(x[2 + i] for i in range(3))"),
-        ("highest 2, 4|load @-1|end", "max(x[-1 + 4 * i] for i in range(2))"),
     ],
 )
 def test_constants_are_worked_out_and_coordinates_are_true(decompiled, source, formula):

@@ -175,13 +175,14 @@ Affine Affine::plus(const std::string& name, int64_t factor) const {
 }
 
 Formula Affine::formula() const {
-  Formula sum = constant;
+  // A leading minus would look like a negative index.
+  Formula sum = std::max<int64_t>(constant, 0);
   for (const auto& [name, factor] : terms) {
     const Formula variable(name, Binding::kName);
     const Formula term = std::abs(factor) == 1 ? variable : Mul(std::abs(factor), variable);
     sum = factor > 0 ? Add(sum, term) : Sub(sum, term);
   }
-  return sum;
+  return Add(sum, std::min<int64_t>(constant, 0));
 }
 
 std::optional<std::vector<Affine>> Affine::coordinates(
@@ -190,8 +191,8 @@ std::optional<std::vector<Affine>> Affine::coordinates(
   Affine left = *this;
   for (auto extent = shape.begin(); extent != shape.end(); ++extent) {
     const int64_t unit = std::accumulate(extent + 1, shape.end(), int64_t{1}, std::multiplies());
-    Affine along{left.constant / unit, {}};
-    left.constant %= unit;
+    Affine along{left.constant / unit - (left.constant % unit < 0), {}};
+    left.constant -= along.constant * unit;
     int64_t lowest = along.constant, highest = along.constant;
     // A stride counts as the nearest whole number of rows, so 27 in 28 is one down and one back.
     for (auto& [name, factor] : left.terms) {
@@ -201,7 +202,9 @@ std::optional<std::vector<Affine>> Affine::coordinates(
       factor -= steps * unit;
       (steps < 0 ? lowest : highest) += steps * (counts.at(name) - 1);
     }
-    if (lowest < 0 || std::cmp_greater_equal(highest, *extent)) return std::nullopt;
+    // Past the first row or the last lies nothing, but past a row's end lies the next row.
+    if (extent == shape.begin()) std::swap(lowest, highest);
+    if (lowest < 0 || highest >= static_cast<int64_t>(*extent)) return std::nullopt;
     indices.push_back(std::move(along));
   }
   return indices;
@@ -212,9 +215,12 @@ std::string literal(std::string_view text, bool as_bytes) {
   for (const char c : text) {
     if (c == '"' || c == '\\') literal += '\\';
     const auto byte = static_cast<uint8_t>(c);
-    literal += c == '\n'                    ? "\\n"
-               : byte < ' ' || byte == 0x7F ? fmt::format("\\x{:02x}", byte)
-                                            : std::string(1, c);
+    // In UTF-8, the control characters from 0x80 to 0x9F follow a 0xC2.
+    const bool is_high_control = !as_bytes && byte < 0xA0 && literal.ends_with('\xC2');
+    if (is_high_control) literal.pop_back();
+    literal += c == '\n'                                       ? "\\n"
+               : byte < ' ' || byte == 0x7F || is_high_control ? fmt::format("\\x{:02x}", byte)
+                                                               : std::string(1, c);
   }
   return literal + '"';
 }

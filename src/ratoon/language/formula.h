@@ -43,7 +43,8 @@ struct Affine {
   Affine plus(const std::string& name, int64_t factor) const;
   Formula formula() const;
   // As an index for each dimension of an array of that shape, such as 3 + i and 14 + j. Each name
-  // runs from 0 to below its count. Nothing unless every index always stays inside the array.
+  // runs from 0 to below its count. Nothing unless the first index enters the array, and the
+  // others always stay inside it.
   std::optional<std::vector<Affine>> coordinates(
       const std::vector<size_t>& shape, const std::map<std::string, int64_t>& counts) const;
 };

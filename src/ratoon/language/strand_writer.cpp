@@ -120,6 +120,7 @@ class StrandWriter {
 
   Formula cell(int64_t offset) const {
     const std::optional<int64_t> input = fixed_input(offset);
+    if (input && *input < 0) return 0;
     if (input && legend_.byte) return legend_.byte(*input);
     const bool is_named = input && static_cast<size_t>(*input) < legend_.columns.size();
     const Formula value(fmt::format("{}[{}]", view_text(),
