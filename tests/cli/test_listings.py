@@ -1,5 +1,6 @@
 """A model's pseudo-code is in the data's terms, and gives the model's answers on raw rows."""
 
+import ast
 import csv
 import re
 
@@ -44,6 +45,27 @@ def test_a_small_model_is_a_scorecard_in_real_units(tmp_path):
     thresholds = [float(cut) for cut in re.findall(r'x\["Body mass"\] (?:>|<=) ([\d.]+)', rules)]
     assert min(abs(cut - 10) for cut in thresholds) < 0.5
     assert "255" not in re.sub(r"add\(.*", "", rules)
+
+
+def test_no_condition_tests_again_what_it_has_settled(tmp_path):
+    table = write_table(tmp_path / "t.csv", make_rows(600, 1))
+    model = trained(tmp_path, table, "--generations", 40, "--drop", "Price")
+    tree = ast.parse(check_listing(model, table, rows_of(table)))
+    tests = [line.test for line in tree.body[0].body if isinstance(line, ast.If)]
+    nested = 0
+    for parts in [test.values for test in tests if isinstance(test, ast.BoolOp)]:
+        sides = [
+            [
+                (ast.unparse(n.left), ast.unparse(n.comparators))
+                for n in ast.walk(part)
+                if hasattr(n, "ops")
+            ]
+            for part in parts
+        ]
+        settled = {own[0] for own in sides if len(own) == 1}
+        assert not any(settled & set(own) for own in sides if len(own) > 1)
+        nested += any(len(own) > 1 for own in sides)
+    assert nested > 3
 
 
 def awkward_table(count, seed):
@@ -93,7 +115,7 @@ def test_a_drawing_reads_as_formulas_over_true_pixels(model, tmp_path):
     np.save(tmp_path / "x.npy", images)
     text = check_listing(model, tmp_path / "x.npy", [image.ravel() for image in images])
     assert re.search(r'x\[\d+ \+ [ij], \d+ \+ [ij]\].* for i in range\(\d\) for j.*"10": ', text)
-    assert not re.search(r"x\[(-\d[^]]*,|[^],]*, -)|min\(255,|clamp\(255 - x\[[^]]*\]\)", text)
+    assert not re.search(r"x\[([^]]*, )?-|min\(255,|clamp\(255 - x\[[^]]*\]\)", text)
 
 
 @pytest.mark.parametrize("kind", ["signal", "photo"])

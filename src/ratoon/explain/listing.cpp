@@ -189,20 +189,19 @@ class ListingWriter {
     return fmt::format("{}  # {}{:+.4g}\n", line, amount.constant ? "" : "up to ", most);
   }
 
-  // Rules with one condition come first, by column and threshold. Equal ones become one.
+  // The simplest rules come first, and then they go by column and threshold. Equal ones become one.
   std::string scorecard(std::span<const size_t> strands) const {
-    using Key = std::tuple<bool, std::vector<std::optional<explain::Clause::Test>>, std::string,
-                           std::string>;
+    using Key =
+        std::tuple<bool, size_t, std::vector<explain::Clause::Test>, std::string, std::string>;
     std::map<Key, std::pair<formula::Formula, Weights>> rules;
     const auto add = [&](const TableRule& rule, std::span<const Vote> votes) {
       if (votes.empty() || rule.amount.constant == 0) return;
-      std::vector tests = {rule.when.test};
-      for (const explain::Clause& part : rule.when.parts) tests.push_back(part.test);
+      const std::vector<explain::Clause::Test> tests = rule.when.tests();
       const std::string when =
           rule.when.is_always(true) ? "" : language_.formula_of(rule.when).text;
       const std::optional<int64_t> constant = rule.amount.constant;
-      if (!rule.when.parts.empty()) tests.erase(tests.begin());
-      auto& [amount, weights] = rules[{!constant, tests, when, constant ? "" : rule.amount.text}];
+      auto& [amount, weights] =
+          rules[{!constant, tests.size(), tests, when, constant ? "" : rule.amount.text}];
       amount = constant ? 1 : rule.amount;
       for (const Vote vote : votes) weights[vote.tally] += constant.value_or(1) * vote.weight;
     };
@@ -214,7 +213,7 @@ class ListingWriter {
     }
     std::string text;
     for (const auto& [key, rule] : rules) {
-      const std::string& when = std::get<2>(key);
+      const std::string& when = std::get<3>(key);
       if (std::ranges::all_of(rule.second, [](const auto& entry) { return entry.second == 0; }))
         continue;
       text += (when.empty() ? "    " : fmt::format("    if {}:\n        ", when)) +

@@ -38,7 +38,10 @@ std::string geometry_comment(const Features& features) {
       fmt::format("# x[{}] is a byte of the input, of shape {}. It spans {}.\n",
                   fmt::join(axes, ", "), describe(shape),
                   printable(features.name({0, features.down.extent, 0, features.across.extent})));
-  return text + "# A single index counts the bytes row by row, and one outside them reads as 0.\n";
+  if (features.kind == kSound)
+    text += "# It is the loudness of a band of the clip's log-mel spectrogram.\n";
+  return text +
+         "# A single index counts the bytes row by row. What lies outside them reads as 0.\n";
 }
 
 ListingInput planes_input(const Features& features, const Planes& planes) {

@@ -21,11 +21,17 @@ bool is_zero(const TableRule& rule) {
 }
 
 void add_inputs(const Clause& clause, std::vector<size_t>& inputs) {
-  if (clause.test) inputs.push_back(clause.test->input);
-  for (const Clause& part : clause.parts) add_inputs(part, inputs);
+  for (const Clause::Test test : clause.tests()) inputs.push_back(test.input);
 }
 
 }  // namespace
+
+std::vector<Clause::Test> Clause::tests() const {
+  std::vector<Test> all;
+  if (test) all.push_back(*test);
+  for (const Clause& part : parts) std::ranges::copy(part.tests(), std::back_inserter(all));
+  return all;
+}
 
 Clause TableLanguage::at_least(int64_t input, int level) const {
   const auto index = static_cast<size_t>(input);
@@ -68,6 +74,15 @@ bool TableLanguage::implies(const Clause& first, const Clause& second) const {
          second.is_negated && encoding_.inputs[a.input].column == encoding_.inputs[b.input].column;
 }
 
+// Without the tests that a single one settles.
+Clause TableLanguage::assuming(const Clause& fact, const Clause& clause) const {
+  if (clause.test)
+    return implies(fact, clause) ? always(true) : implies(fact, !clause) ? always(false) : clause;
+  Clause all;
+  for (const Clause& part : clause.parts) all = both(all, assuming(fact, part));
+  return clause.is_negated ? !all : all;
+}
+
 Clause TableLanguage::both(const Clause& first, const Clause& second) const {
   Clause all;
   for (const Clause* given : {&first, &second}) {
@@ -82,6 +97,15 @@ Clause TableLanguage::both(const Clause& first, const Clause& second) const {
       if (is_implied(added)) continue;
       std::erase_if(all.parts, [&](const Clause& part) { return implies(added, part); });
       all.parts.push_back(added);
+    }
+  }
+  for (auto part = all.parts.begin(); part != all.parts.end(); ++part) {
+    for (const Clause& fact : all.parts) {
+      if (part->test || !fact.test) continue;
+      const Clause shorter = assuming(fact, *part);
+      if (shorter.tests().size() == part->tests().size()) continue;
+      all.parts.erase(part);
+      return both(all, shorter);
     }
   }
   std::ranges::stable_sort(all.parts, {}, &Clause::test);

@@ -22,6 +22,8 @@ struct Clause {
   bool is_negated = false;
 
   bool is_always(bool truth) const { return !test && parts.empty() && is_negated != truth; }
+  // In the order in which they are written.
+  std::vector<Test> tests() const;
   Clause operator!() const { return {test, parts, !is_negated}; }
 };
 
@@ -55,6 +57,7 @@ class TableLanguage {
  private:
   Clause at_least(int64_t input, int level) const;
   Clause both(const Clause& first, const Clause& second) const;
+  Clause assuming(const Clause& fact, const Clause& clause) const;
   bool implies(const Clause& first, const Clause& second) const;
   TableRule combined(Op op, TableRule left, const TableRule& right) const;
   std::string text_of(const Clause& clause, bool in_words) const;

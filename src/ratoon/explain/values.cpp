@@ -16,7 +16,7 @@ double with_digits(double value, int digits) {
   return value;
 }
 
-// As `number` in runtime.py finds it, so that the two compare as their floats do.
+// As `number` in listing_runtime.txt finds it, so that the two compare as their floats do.
 double shortest_for_float(double value) {
   constexpr int kFewestDigits = 6, kMostDigits = 9;
   int digits = kFewestDigits;
