@@ -148,6 +148,27 @@ def test_a_signals_channel_and_time_are_found(kind):
     assert model.feature_importances_.sum(axis=0).argmax() == 1
 
 
+@pytest.mark.parametrize(
+    ("difference", "words", "opposite"),
+    [
+        (np.linspace(-60, 60, 24)[:, None], "on the right", "on the left"),
+        (np.linspace(-60, 60, 24)[:, None, None], "bright below", "bright above"),
+        (np.array([20, -20, 0]), "more red than green", "more green than red"),
+    ],
+)
+def test_the_words_for_a_photos_planes_point_the_right_way(difference, words, opposite):
+    random = np.random.default_rng(0)
+    sides = np.arange(120) % 2 * 2 - 1
+    x = random.normal(128, 8, (120, 24, 24, 3)) + sides[:, None, None, None] * difference
+    model = ratoon.ProgramClassifier(generations=1, size_price=5, random_state=0)
+    rules = model.fit(x.astype(np.uint8), sides).explain(x.astype(np.uint8), rules=60).rules
+    agreements = [
+        np.sign((r["text"].count(words) - r["text"].count(opposite)) * np.diff(r["adds"])[0])
+        for r in rules
+    ]
+    assert agreements.count(1) > 2 * agreements.count(-1) + 1
+
+
 @pytest.mark.parametrize("kind", ["maps", "short voters", "network", "voting networks"])
 def test_a_pictures_region_is_found(kind):
     x, y = photos(500, 2, 0)

@@ -77,20 +77,30 @@ class PatternWriter {
                                           : sensor_.pool == Op::kHighest ? "somewhere in"
                                                                          : "often in",
                                           features_.name(extent(trends[0])));
-    if (term_.view != 0)
-      return fmt::format("{}: a pattern of {} levels and local contrasts", where, trends.size());
-    for (const Trend trend : trends) cells.push_back(state(trend) + shift(trends[0], trend));
+    for (const Trend trend : trends) {
+      const std::string away = shift(trends[0], trend);
+      cells.push_back(state(term_.view, cell_at(trend, 1, 1), trend.sign > 0) +
+                      (away.empty() ? "" : fmt::format(" ({})", away)));
+    }
     return fmt::format("{}: {}", where, listed(cells));
   }
 
  private:
   // In the pass that is so many halves along each loop.
-  size_t byte_at(Trend trend, int outer, int inner) const {
+  int64_t cell_at(Trend trend, int outer, int inner) const {
     const auto [first, second] = sensor_.loops;
-    return subject_.terms->origin(term_.view,
-                                  int64_t{sensor_.start} + trend.offset +
-                                      int64_t{(first.count - 1) * outer / 2} * first.stride +
-                                      int64_t{(second.count - 1) * inner / 2} * second.stride);
+    return int64_t{sensor_.start} + trend.offset +
+           int64_t{(first.count - 1) * outer / 2} * first.stride +
+           int64_t{(second.count - 1) * inner / 2} * second.stride;
+  }
+  size_t byte_at(Trend trend, int outer, int inner) const {
+    return subject_.terms->origin(term_.view, cell_at(trend, outer, inner));
+  }
+
+  // Down and across, from one input byte to another.
+  std::pair<int64_t, int64_t> way(size_t from, size_t to) const {
+    return {features_.down.of(to) - features_.down.of(from),
+            features_.across.of(to) - features_.across.of(from)};
   }
 
   // The cells that it passes over, without those to which it runs on past a row's end.
@@ -123,23 +133,78 @@ class PatternWriter {
                        trend.sign > 0 ? "high" : "low");
   }
 
-  std::string state(Trend trend) const {
-    const size_t byte = byte_at(trend, 1, 1), layer = features_.depth.of(byte);
-    const bool is_high = trend.sign > 0;
-    if (features_.kind == Features::Kind::kSound) return is_high ? "it is loud" : "it is quiet";
-    if (features_.kind == Features::Kind::kPicture) {
-      return fmt::format("{} is {}",
-                         features_.depth.extent > 1 ? subject_.groups[layer].name : "it",
-                         is_high ? "bright" : "dark");
+  // What it means that a cell is high or low. That of a plane follows from the cells that make it.
+  std::string state(size_t view, int64_t cell, bool is_high) const {
+    const Terms& terms = *subject_.terms;
+    if (view == 0) return input_state(terms.origin(0, cell), is_high);
+    const size_t source = terms.views[view].source;
+    const Sensor maker = terms.views[view].maker_of(cell);
+    std::vector<int64_t> raising, lowering;
+    for (const Trend trend : trends_of(maker))
+      ((trend.sign > 0) == is_high ? raising : lowering)
+          .push_back(int64_t{maker.start} + trend.offset);
+    if (raising.empty() && lowering.empty()) return "anything";
+    if (raising.empty() || lowering.empty()) {
+      const std::vector<int64_t>& all = raising.empty() ? lowering : raising;
+      if (all.size() > 1 && features_.kind == Features::Kind::kPicture)
+        return raising.empty() ? "dark" : "bright";
+      return state(source, all[0], !raising.empty());
     }
-    const std::string name = features_.channels.size() > 1 ? features_.channels[layer] : "it";
+    // The side with fewer cells lies in the middle of the other.
+    const bool is_peak = raising.size() <= lowering.size();
+    const std::vector<int64_t>&middle = is_peak ? raising : lowering,
+          &around = is_peak ? lowering : raising;
+    const auto [down, right] =
+        way(terms.origin(source, around[0]), terms.origin(source, middle[0]));
+    if (down == 0 && right == 0) {
+      return fmt::format("more {} than {}", layer_names(source, raising),
+                         layer_names(source, lowering));
+    }
+    if (features_.kind == Features::Kind::kSignal) {
+      const int order = around.size() > 1 ? 2 : 1;
+      return motion(terms.origin(source, middle[0]), order, order == 1 ? right > 0 : !is_peak,
+                    order * std::abs(right));
+    }
+    const std::string quality = state(source, middle[0], is_peak);
+    if (around.size() > 1)
+      return fmt::format("a {} that is {}", around.size() > 2 ? "spot" : "line", quality);
+    const bool is_sound = features_.kind == Features::Kind::kSound;
+    std::vector<std::string_view> sides;
+    if (down != 0) sides.emplace_back((down > 0) == is_sound ? "above" : "below");
+    if (right > 0) sides.emplace_back(is_sound ? "after" : "on the right");
+    if (right < 0) sides.emplace_back(is_sound ? "before" : "on the left");
+    return fmt::format("an edge that is {} {}", quality, fmt::join(sides, " and "));
+  }
+
+  std::string layer_names(size_t view, std::span<const int64_t> cells) const {
+    std::vector<std::string> names;
+    for (const int64_t cell : cells)
+      names.push_back(subject_.groups[features_.depth.of(subject_.terms->origin(view, cell))].name);
+    return listed(names);
+  }
+
+  std::string input_state(size_t byte, bool is_high) const {
+    if (features_.kind == Features::Kind::kSound) return is_high ? "loud" : "quiet";
+    if (features_.kind == Features::Kind::kPicture) {
+      const std::string level = is_high ? "bright" : "dark";
+      return features_.depth.extent > 1
+                 ? level + " in " + subject_.groups[features_.depth.of(byte)].name
+                 : level;
+    }
     const std::optional<Planes>& planes = features_.schema.encoding.planes;
     const size_t plane = byte / features_.across.extent;
     const int order = planes ? planes->order(plane) : 0;
+    return motion(byte, order, is_high, order > 0 ? order * planes->scale(plane) : 0);
+  }
+
+  // Of a signal whose difference of that order, over `length` samples, is high or low.
+  std::string motion(size_t byte, int order, bool is_high, int64_t length) const {
+    const std::string name =
+        features_.channels.size() > 1 ? features_.channels[features_.depth.of(byte)] : "it";
     if (order == 0) return name + (is_high ? " is high" : " is low");
     return fmt::format("{} {} over {}", name,
                        order == 1 ? (is_high ? "rises" : "falls") : (is_high ? "dips" : "peaks"),
-                       samples(order * planes->scale(plane)));
+                       samples(length));
   }
 
   std::string samples(int64_t count) const {
@@ -149,19 +214,20 @@ class PatternWriter {
   }
 
   std::string shift(Trend from, Trend to) const {
-    const auto along = [&](Features::Axis axis) -> int64_t {
-      return axis.of(byte_at(to, 1, 1)) - axis.of(byte_at(from, 1, 1));
-    };
-    const int64_t down = along(features_.down), right = along(features_.across);
+    const auto [down, right] = way(byte_at(from, 1, 1), byte_at(to, 1, 1));
     if (features_.kind == Features::Kind::kSignal)
-      return right == 0 ? "" : ' ' + samples(right) + " later";
-    const auto steps = [](int64_t count, const char* forth, const char* back) {
-      return count == 0 ? "" : fmt::format(" {} {}", std::abs(count), count > 0 ? forth : back);
+      return right == 0 ? "" : samples(right) + " later";
+    const bool is_sound = features_.kind == Features::Kind::kSound;
+    std::vector<std::string> steps;
+    const auto add = [&](int64_t count, const char* unit, const char* forth, const char* back) {
+      if (count == 0) return;
+      steps.push_back(fmt::format("{}{}{} {}", std::abs(count), unit,
+                                  is_sound && std::abs(count) > 1 ? "s" : "",
+                                  count > 0 ? forth : back));
     };
-    if (features_.kind == Features::Kind::kSound)
-      return steps(down, "bands higher", "bands lower") +
-             steps(right, "frames later", "frames earlier");
-    return steps(down, "down", "up") + steps(right, "right", "left");
+    is_sound ? add(down, " band", "higher", "lower") : add(down, "", "down", "up");
+    is_sound ? add(right, " frame", "later", "earlier") : add(right, "", "right", "left");
+    return fmt::to_string(fmt::join(steps, ", "));
   }
 
   const Subject& subject_;

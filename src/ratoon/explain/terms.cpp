@@ -25,7 +25,8 @@ class TermFinder {
       : program_(bytecode),
         terms_{{}, std::vector<float>(schema.outputs()), {}, StripCode(schema.width())},
         views_(program_.strand_count()) {
-    std::vector<uint32_t>& inputs = terms_.origins.emplace_back(schema.width());
+    std::vector<uint32_t>& inputs = terms_.views.emplace_back().origins;
+    inputs.resize(schema.width());
     std::iota(inputs.begin(), inputs.end(), 0);
     voters_.reserve(program_.strand_count());
     terms_.all.reserve(program_.strand_count());
@@ -89,7 +90,7 @@ class TermFinder {
     int64_t first = sensor.start, last = sensor.start, overhang = 0;
     for (const Sensor::Loop loop : sensor.loops)
       (loop.stride < 0 ? first : last) += int64_t{loop.count - 1} * loop.stride;
-    const int64_t cells = std::ssize(terms_.origins[*view]);
+    const int64_t cells = std::ssize(terms_.views[*view].origins);
     for_each_offset(sensor, [&](int32_t offset) {
       overhang = std::max({overhang, -first - offset, last + offset + 1 - cells});
     });
@@ -110,13 +111,14 @@ class TermFinder {
     views_[maker] = terms_.makers.add(silent, *source);
     if (!views_[maker]) return std::nullopt;
 
-    std::vector<uint32_t> origins;
+    View view{{}, *source};
     for (const Stage& stage : silent.stages) {
-      const Sensor sensor = *Sensor::of(stage);
+      if (stage.product_bytes() == 0) continue;
+      const Sensor& sensor = view.stages.emplace_back(*Sensor::of(stage));
       for (size_t cell = 0; cell < stage.product_bytes(); ++cell)
-        origins.push_back(terms_.origin(*source, at_cell(sensor, cell).start));
+        view.origins.push_back(terms_.origin(*source, at_cell(sensor, cell).start));
     }
-    terms_.origins.push_back(std::move(origins));
+    terms_.views.push_back(std::move(view));
     return views_[maker];
   }
 
@@ -128,6 +130,13 @@ class TermFinder {
 };
 
 }  // namespace
+
+Sensor View::maker_of(int64_t cell) const {
+  size_t left = std::clamp<int64_t>(cell, 0, std::ssize(origins) - 1);
+  auto stage = stages.begin();
+  while (left >= stage->cells()) left -= stage++->cells();
+  return at_cell(*stage, left);
+}
 
 std::optional<Terms> Terms::of(const Model& model) {
   const auto* program = std::get_if<ProgramModel>(&model.evolved);
@@ -144,10 +153,10 @@ std::optional<LaneCode> lane_code(const Sensor& sensor) {
 }
 
 TermRunner::TermRunner(const Terms& terms)
-    : terms_(terms), block_(terms.origins[0].size(), terms.suit_lanes() ? 1 : 0) {
+    : terms_(terms), block_(terms.views[0].origins.size(), terms.suit_lanes() ? 1 : 0) {
   if (terms.suit_lanes()) return;
-  for (const std::vector<uint32_t>& cells : terms.origins)
-    views_.emplace_back((cells.size() + 2 * terms.overhang) * kStripLanes, 0);
+  for (const View& view : terms.views)
+    views_.emplace_back((view.origins.size() + 2 * terms.overhang) * kStripLanes, 0);
   // run_unscaled has its own order of lanes, which a cell that counts them shows.
   alignas(64) std::array<uint8_t, kStripLanes> counting;
   std::iota(counting.begin(), counting.end(), 0);
@@ -160,7 +169,7 @@ void TermRunner::load(Rows rows) {
   if (terms_.suit_lanes()) return block_.fill(0, rows);
   terms_.makers.run(rows, strip_);
   for (size_t view = 0; view < views_.size(); ++view) {
-    std::copy_n(strip_.view(view), terms_.origins[view].size() * kStripLanes,
+    std::copy_n(strip_.view(view), terms_.views[view].origins.size() * kStripLanes,
                 &views_[view][terms_.overhang * kStripLanes]);
   }
 }

@@ -27,14 +27,23 @@ void for_each_offset(const Sensor& sensor, Visit visit) {
   }
 }
 
+// The cells that a strand emits, or the input.
+struct View {
+  std::vector<uint32_t> origins;  // For each cell, an input byte at the same place.
+  size_t source = 0;              // The view that its strand reads.
+  std::vector<Sensor> stages{};
+
+  // What makes one cell from the source. It has no grid.
+  Sensor maker_of(int64_t cell) const;
+};
+
 struct Terms {
   std::vector<Term> all;
   std::vector<float> constants;  // For each output.
   // If every term is short and reads the input, each one's code for blocks of kLanes.
   std::vector<LaneCode> codes;
   StripCode makers;  // Of the other views.
-  // For each view and each of its cells, an input byte at the same place.
-  std::vector<std::vector<uint32_t>> origins{};
+  std::vector<View> views{};
   size_t overhang = 0;  // How far outside its view any term reads.
 
   // Nothing for a network, or if a strand that may vote is no voter.
@@ -42,7 +51,8 @@ struct Terms {
 
   bool suit_lanes() const { return !codes.empty(); }
   size_t origin(size_t view, int64_t cell) const {
-    return origins[view][std::clamp<int64_t>(cell, 0, std::ssize(origins[view]) - 1)];
+    const std::vector<uint32_t>& origins = views[view].origins;
+    return origins[std::clamp<int64_t>(cell, 0, std::ssize(origins) - 1)];
   }
 };
 
