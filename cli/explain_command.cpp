@@ -56,8 +56,7 @@ class Explain final : public Command {
     std::optional<Explainer> explainer;
     naming_faults(model_.string(), [&] { explainer.emplace(model); });
     if (data_.empty()) {
-      Summary overview = explainer->summary(workers);
-      overview.rules.resize(std::min(overview.rules.size(), rules_));
+      const Summary overview = explainer->summary(workers, rules_);
       print(json_ ? json_text(summary_json(model, overview)) + '\n'
                   : summary_text(model, overview));
       return kSuccess;

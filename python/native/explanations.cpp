@@ -41,8 +41,7 @@ Explanation explain_model(std::shared_ptr<Model> model, Dataset* data, size_t ru
   Workers workers(threads);
   const Explainer explainer(*explanation.model);
   if (data == nullptr) {
-    explanation.summary = explainer.summary(workers);
-    explanation.summary.rules.resize(std::min(explanation.summary.rules.size(), rules));
+    explanation.summary = explainer.summary(workers, rules);
     return explanation;
   }
   const Examples inputs = new_inputs_of(explanation.model->schema, *data, workers, data->notes);

@@ -60,6 +60,7 @@ def test_chosen_rows_show_their_cells(priced):
     assert re.search(rf"Body mass +{make_rows(300, 2)[6][1]} +[+-]\d", text)
     for rows in ["0", "301", "5-2", "x", "-"]:
         assert "from 1 to 300" in refusal("explain", *priced, "--rows", rows)
+    assert "strongest 2 of" in ratoon("explain", priced[0], "--rules", 2).stdout.decode()
     assert "needs DATA" in refusal("explain", priced[0], "--rows", 1)
 
 
@@ -71,6 +72,8 @@ def test_a_terminal_obeys_no_name(tmp_path):
         output = ratoon("explain", tmp_path / "m", table, *options).stdout.decode()
         assert not re.search("[\x07\x1b\x9b]", output)
     assert json.loads(output)["features"][0] == "a\x07"
+    listing = ratoon("decompile", tmp_path / "m").stdout.decode()
+    assert not re.search("[\x07\x1b\x9b]", listing) and '"\\x9bTrue"' in listing
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,9 @@ struct Explainer::Inside {
     const size_t groups = subject.groups.size();
     const bool is_local = attribution->is_local();
     const size_t unit = is_local ? kLanes : kStripLanes;
-    const auto in_units = [&](size_t count) { return std::max(count / unit, size_t{1}) * unit; };
+    const auto in_units = [&](size_t count) {
+      return std::max((count + unit / 2) / unit, size_t{1}) * unit;
+    };
     // A table's voter reads a few columns, but a picture's reads a third of the regions.
     const size_t most_rows = subject.features.kind == Features::Kind::kColumns
                                  ? kMostShuffledRows
@@ -117,6 +119,7 @@ struct Explainer::Inside {
         kMostDraws * (plan.shuffled != nullptr ? plan.shuffled->size() : plan.counted.size())));
     const std::vector<const uint8_t*> sample =
         sample_rows(plan.counted, is_local ? kLanes : in_units(shuffled / 4));
+    require_memory(4.0 * groups * subject.outputs() * shuffled, "the shuffled rows' scores");
 
     Summary summary = plan.shuffled != nullptr ? Summary() : *stored;
     summary.rows = plan.counted.size();
@@ -163,10 +166,11 @@ Explainer::~Explainer() = default;
 
 const Features& Explainer::features() const { return inside_->subject.features; }
 
-Summary Explainer::summary(Workers& workers) const {
-  if (inside_->stored) return *inside_->stored;
-  Summary summary = summarize(made_up_rows(inside_->subject), workers);
-  summary.source = summary.rows_source = "made-up";
+Summary Explainer::summary(Workers& workers, size_t rules) const {
+  Summary summary = inside_->stored ? *inside_->stored
+                                    : summarize(made_up_rows(inside_->subject), workers, rules);
+  if (!inside_->stored) summary.source = summary.rows_source = "made-up";
+  summary.rules.resize(std::min(summary.rules.size(), rules));
   return summary;
 }
 
@@ -178,7 +182,7 @@ Summary Explainer::summarize(const Examples& examples, Workers& workers, size_t 
 
 Summary Explainer::summarize(Dataset& data, const Examples& inputs, Workers& workers,
                              size_t rules) const {
-  if (inputs.size() < kFewestRows) return summary(workers);
+  if (inputs.size() < kFewestRows) return summary(workers, rules);
   Examples shuffled = inputs;
   if (data.target) {
     try {

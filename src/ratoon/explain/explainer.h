@@ -32,7 +32,7 @@ class Explainer {
   const Features& features() const;
 
   // The one that the model holds, or for an older model one on made-up rows.
-  Summary summary(Workers& workers) const;
+  Summary summary(Workers& workers, size_t rules = kUsualRules) const;
   // The examples may lack labels, and must not be empty.
   Summary summarize(const Examples& examples, Workers& workers, size_t rules = kUsualRules) const;
   // `inputs` are all rows of the data, which may lack a target. If the model was trained on them,

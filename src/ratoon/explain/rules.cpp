@@ -1,6 +1,7 @@
 #include "ratoon/explain/rules.h"
 
 #include <numeric>
+#include <set>
 
 #include "ratoon/explain/kernels.h"
 #include "ratoon/explain/pattern_words.h"
@@ -111,7 +112,14 @@ std::vector<Rule> strongest_terms(const Subject& subject, Rows sample, Rows rows
                      std::sqrt(static_cast<double>(sample.size() * squares - sum * sum));
     }
     std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return strengths[i]; });
-    order.resize(kCandidatesPerRule * count);
+    // A weak term may be a copy of a strong one, and then adds to the same rule.
+    std::set<Bytes> strong;
+    std::vector<size_t> kept;
+    for (const size_t i : order) {
+      if (kept.size() < kCandidatesPerRule * count) strong.insert(readings[i]);
+      if (strengths[i] > 0 && strong.contains(readings[i])) kept.push_back(i);
+    }
+    order = std::move(kept);
   }
   const std::vector<Bytes> readings = read_terms(terms, order, rows, workers);
   std::vector<Rule> rules;

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <nlohmann/json.hpp>
+#include <numbers>
 #include <numeric>
 
 #include "ratoon/base/text.h"
@@ -80,7 +81,8 @@ void write_importances(const Schema& schema, const Summary& summary, std::string
   }
   write_grid(grid, "<><>", out);
   if (summary.source == "training")
-    out += "The model has learned from these rows, so noise may seem to matter.\n";
+    out +=
+        "The model has learned from these rows, so noise may seem to matter; give it new data.\n";
   if (summary.source == "made-up")
     out += "The model holds no summary, so this shows only what it could do; give it data.\n";
 }
@@ -127,7 +129,8 @@ std::string adds_text(const Schema& schema, const std::vector<double>& adds) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-void write_rules(const Schema& schema, const Summary& summary, std::string& out) {
+void write_rules(const Model& model, const Summary& summary, std::string& out) {
+  const Schema& schema = model.schema;
   if (summary.rules.empty()) return;
   const char* const unit = schema.is_regression() ? "the prediction" : "each class's points";
   out +=
@@ -141,6 +144,9 @@ void write_rules(const Schema& schema, const Summary& summary, std::string& out)
                        adds_text(schema, rule.adds), rule.is_graded ? " on average" : "", rule.rows,
                        summary.rows, printable(summary.rows_source));
   }
+  const double doubling = std::numbers::ln2 * kTallyPerScore / model.calibration.scale;
+  if (!schema.is_regression() && std::isfinite(doubling))
+    out += fmt::format("A further lead of {:.0f} points doubles a class's odds.\n", doubling);
 }
 
 }  // namespace
@@ -153,7 +159,7 @@ std::string summary_text(const Model& model, const Summary& summary) {
                         model.schema.is_regression() ? "prediction" : "probability");
   }
   for (const Effect& effect : summary.effects) write_effect(model.schema, effect, text);
-  write_rules(model.schema, summary, text);
+  write_rules(model, summary, text);
   if (model.detector)
     text += "\nAll this leaves out its detector, which may reject a row whatever its points.\n";
   return text;
