@@ -230,9 +230,6 @@ Contributions Explainer::contributions(Rows inputs, Workers& workers) const {
   require_memory(4.0 * rows * features * outputs, "the rows' contributions");
   const std::vector<int32_t> means =
       inside_->stored ? inside_->stored->means : std::vector<int32_t>(features * outputs);
-  const auto whole = [](double points) {
-    return static_cast<int32_t>(std::lrint(std::fmax(INT32_MIN, std::fmin(points, INT32_MAX))));
-  };
   Answers answers = points_of(subject.model, inputs, workers);
   Contributions result{rows,
                        features,
@@ -245,17 +242,17 @@ Contributions Explainer::contributions(Rows inputs, Workers& workers) const {
     double base = points;
     for (size_t feature = 0; feature < features; ++feature)
       base += means[feature * outputs + output];
-    result.base.push_back(whole(base));
+    result.base.push_back(std::lrint(std::fmax(INT32_MIN, std::fmin(base, INT32_MAX))));
     ++output;
   }
   inside_->attribution->share(
       inputs, workers, [&](size_t first, size_t count, const float* shares, size_t stride) {
-        std::vector<int32_t> rest(count);
+        std::vector<int32_t> rest(count * outputs);
+        round_points(&answers.scores[first * outputs], 0, rest.size(),
+                     &result.scores[first * outputs], rest.data());
         for (size_t output = 0; output < outputs; ++output) {
-          for (size_t i = 0, at = first * outputs + output; i < count; ++i, at += outputs) {
-            result.scores[at] = whole(answers.scores[at]);
+          for (size_t i = 0, at = first * outputs + output; i < count; ++i, at += outputs)
             rest[i] = static_cast<int32_t>(int64_t{result.scores[at]} - result.base[output]);
-          }
           int32_t* const points = &result.points[output * rows + first];
           for (size_t feature = 0, at = output; feature < features; ++feature, at += outputs)
             round_points(shares + at * stride, means[at], count, points + feature * outputs * rows,

@@ -77,19 +77,31 @@ void share_kernel(const Sensor& sensor, float* pieces, size_t count, size_t lane
   }
 }
 
-void products_kernel(const float* values, const float* factors, size_t units, size_t outputs,
-                     size_t lanes, float* out, size_t stride) {
-  for (size_t output = 0; output < outputs; ++output) {
-    for (size_t i = 0; i < lanes; i += 2 * kStep) {
-      Floats low = splat(0), high = splat(0);
-      for (size_t unit = 0; unit < units; ++unit) {
-        const float* value = values + unit * lanes + i;
-        const float* factor = factors + (unit * outputs + output) * lanes + i;
-        low = hn::MulAdd(load(value), load(factor), low);
-        high = hn::MulAdd(load(value + kStep), load(factor + kStep), high);
+// Two features, two outputs and two vectors at a time. An odd last one is simply done twice.
+void products_kernel(const float* values, size_t features, const float* factors, size_t units,
+                     size_t outputs, size_t lanes, float* out, size_t stride) {
+  for (size_t output = 0; output < outputs; output += 2) {
+    const size_t own_outputs[] = {output, std::min(output + 1, outputs - 1)};
+    for (size_t feature = 0; feature < features; feature += 2) {
+      const size_t own_features[] = {feature, std::min(feature + 1, features - 1)};
+      for (size_t first = 0; first < lanes; first += 2 * kStep) {
+        Floats sums[8];
+        for (Floats& sum : sums) sum = splat(0);
+        for (size_t unit = 0; unit < units; ++unit) {
+#pragma GCC unroll 8
+          for (size_t i = 0; i < 8; ++i) {
+            const size_t lane = first + i / 4 * kStep;
+            sums[i] = hn::MulAdd(
+                load(values + (own_features[i / 2 % 2] * units + unit) * lanes + lane),
+                load(factors + (unit * outputs + own_outputs[i % 2]) * lanes + lane), sums[i]);
+          }
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; ++i) {
+          const size_t row = own_features[i / 2 % 2] * outputs + own_outputs[i % 2];
+          store(sums[i], out + row * stride + first + i / 4 * kStep);
+        }
       }
-      store(low, out + output * stride + i);
-      store(high, out + output * stride + i + kStep);
     }
   }
 }
@@ -204,9 +216,10 @@ void share_reading(const Sensor& sensor, float* pieces, size_t count, size_t lan
   HWY_DYNAMIC_DISPATCH(share_kernel)(sensor, pieces, count, lanes);
 }
 
-void sum_products(const float* values, const float* factors, size_t units, size_t outputs,
-                  size_t lanes, float* out, size_t stride) {
-  HWY_DYNAMIC_DISPATCH(products_kernel)(values, factors, units, outputs, lanes, out, stride);
+void sum_products(const float* values, size_t features, const float* factors, size_t units,
+                  size_t outputs, size_t lanes, float* out, size_t stride) {
+  HWY_DYNAMIC_DISPATCH(products_kernel)(values, features, factors, units, outputs, lanes, out,
+                                        stride);
 }
 
 void scale_by_secant(const float* sums, float sum0, const float* activations, float activation0,

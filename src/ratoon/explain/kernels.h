@@ -2,9 +2,18 @@
 
 // Arithmetic on rows of examples side by side. Every count of lanes is a multiple of kStripLanes.
 
+#include <cstring>
+
+#include "ratoon/base/buffer.h"
 #include "ratoon/machine/sensor.h"
 
 namespace ratoon::explain {
+
+// A Buffer's own `assign` writes one number at a time.
+inline void assign_zeros(Buffer<float>& values, size_t count) {
+  values.resize(count);
+  std::memset(values.data(), 0, count * sizeof(float));
+}
 
 void widen_bytes(const uint8_t* bytes, float zero, size_t lanes, float* out);
 void widen_integers(const int32_t* integers, size_t lanes, float* out);
@@ -15,10 +24,10 @@ void add_scaled(const float* values, float factor, size_t lanes, float* sums);
 // of the sensor's reading: in proportion for a sum, and all for the highest.
 void share_reading(const Sensor& sensor, float* pieces, size_t count, size_t lanes);
 
-// Row c of `out`, at steps of `stride`, becomes the sum over u of row u of `values` times row
-// (u, c) of `factors`.
-void sum_products(const float* values, const float* factors, size_t units, size_t outputs,
-                  size_t lanes, float* out, size_t stride);
+// Row (f, c) of `out`, at steps of `stride`, becomes the sum over u of row (f, u) of `values` times
+// row (u, c) of `factors`.
+void sum_products(const float* values, size_t features, const float* factors, size_t units,
+                  size_t outputs, size_t lanes, float* out, size_t stride);
 // Multiplies `rows` rows by the slope of the line from (sum0, activation0) to each lane's.
 void scale_by_secant(const float* sums, float sum0, const float* activations, float activation0,
                      size_t rows, size_t lanes, float* factors);

@@ -80,11 +80,10 @@ class NetworkAttribution final : public Attribution {
         }
         finish(bench.activity);
         find_factors(bench);
-        for (size_t i = 0; i < features_.size(); ++i) {
-          sum_products(&bench.parts[i * part_size], bench.factors.data(), units_,
-                       layers_.back().outputs, kBlock,
-                       &bench.shares[(i * outputs + silent_outputs_) * kLanes + lane], kLanes);
-        }
+        // A silent output has a row before each feature's one.
+        sum_products(bench.parts.data(), features_.size(), bench.factors.data(), units_,
+                     layers_.back().outputs, kBlock, &bench.shares[silent_outputs_ * kLanes + lane],
+                     (1 + silent_outputs_) * kLanes);
       }
       receive(block * kLanes, own.size(), bench.shares.data(), kLanes);
     });
@@ -203,7 +202,7 @@ class NetworkAttribution final : public Attribution {
 
   void try_one(const Trial& trial, const Slice& slice, size_t lane, const Activity& before,
                NetworkBench& bench) const {
-    bench.inputs.assign(slice.inputs.size() * kBlock, 0);
+    assign_zeros(bench.inputs, slice.inputs.size() * kBlock);
     const auto change = [&](size_t input, const uint8_t* values) {
       const size_t place = std::ranges::lower_bound(slice.inputs, input) - slice.inputs.begin();
       subtract_bytes(values, bench.given[0].bytes + input * kLanes + lane, kBlock,

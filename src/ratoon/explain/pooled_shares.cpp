@@ -167,7 +167,7 @@ void share_pooled(const Subject& subject, Rows rows, Workers& workers,
     PieceBench& bench = benches[worker];
     const Rows own = lanes_of(rows, block, lanes);
     bench.runner.load(own);
-    bench.shares.assign(subject.features.size() * subject.outputs() * lanes, 0);
+    assign_zeros(bench.shares, subject.features.size() * subject.outputs() * lanes);
     for (const PieceBatch& batch : batches) bench.add_shares(subject, batch);
     for (size_t first = 0; first < bench.shares.size() && lanes == kStripLanes; first += lanes) {
       std::array<float, kStripLanes> mixed;

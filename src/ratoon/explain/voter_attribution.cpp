@@ -59,7 +59,7 @@ class VoterAttribution final : public Attribution {
       typical_readings[term] = readings[0];
     }
     for_each_block(rows, workers, [&](size_t block, Bench& bench) {
-      bench.points.assign(columns * per_column, 0);
+      assign_zeros(bench.points, columns * per_column);
       for (const bool backwards : {false, true}) {
         std::copy_n(typical[0].bytes, bench.block.size(), bench.block.begin());
         for (size_t term = 0; term < terms_.all.size(); ++term) {
@@ -89,7 +89,7 @@ class VoterAttribution final : public Attribution {
       for (size_t term = 0; term < terms_.all.size(); ++term)
         terms_.codes[term].run(bench.given[0], &bench.readings[term * kLanes]);
       for (size_t i = 0; i < trials.size(); ++i) {
-        bench.points.assign(outputs * kLanes, 0);
+        assign_zeros(bench.points, outputs * kLanes);
         trials[i].apply(subject_, bench.donors[0].bytes, bench.block.data());
         for (const std::vector<Readers>& side : readers_[trials[i].group])
           add_changes(side, 1, false, bench, bench.points.data());
