@@ -44,7 +44,8 @@ def test_a_small_model_is_a_scorecard_in_real_units(tmp_path):
     assert re.search(r'x\["Colour"\] [=!]= "red"', rules) and '"tame": ' in rules
     thresholds = [float(cut) for cut in re.findall(r'x\["Body mass"\] (?:>|<=) ([\d.]+)', rules)]
     assert min(abs(cut - 10) for cut in thresholds) < 0.5
-    assert "255" not in re.sub(r"add\(.*", "", rules)
+    assert "255" not in re.sub("#.*", "", rules)
+    assert 0 < max(map(int, re.findall(r'": [+-](\d+)', rules))) < 128
 
 
 def test_no_condition_tests_again_what_it_has_settled(tmp_path):

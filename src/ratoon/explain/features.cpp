@@ -24,6 +24,11 @@ bool pools_over_input(const Model& model) {
   });
 }
 
+std::string run_of(std::string_view unit, size_t first, size_t end) {
+  return end - first > 1 ? fmt::format("{}s {} to {}", unit, first, end - 1)
+                         : fmt::format("{} {}", unit, first);
+}
+
 }  // namespace
 
 Features::Features(const Model& model) : schema(model.schema), of_byte(schema.width()) {
@@ -121,7 +126,7 @@ std::string Features::name(size_t feature) const {
 std::string Features::name(const Place& place) const {
   const auto [top, bottom, left, right] = place;
   if (kind == Kind::kPicture)
-    return fmt::format("rows {} to {}, columns {} to {}", top, bottom - 1, left, right - 1);
+    return run_of("row", top, bottom) + ", " + run_of("column", left, right);
   const double rate = schema.windowing ? schema.windowing->rate : 0;
   const auto seconds = [left = left, right = right](double step) {
     return fmt::format("{:.4g} to {:.4g} s", left * step, right * step);
@@ -134,8 +139,7 @@ std::string Features::name(const Place& place) const {
   }
   if (rate > 0) return seconds(1 / rate);
   const Encoding& encoding = schema.encoding;
-  if (encoding.names.empty() || depth.extent > 1)
-    return fmt::format("samples {} to {}", left, right - 1);
+  if (encoding.names.empty() || depth.extent > 1) return run_of("sample", left, right);
   return fmt::format("{} to {}", encoding.name(encoding.inputs[left].column),
                      encoding.name(encoding.inputs[right - 1].column));
 }

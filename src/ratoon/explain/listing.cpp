@@ -121,7 +121,8 @@ class ListingWriter {
         strands += '\n' + strand_text(index);
       }
     }
-    const std::string lines = scorecard(gathered);
+    const std::string lines =
+        scorecard(gathered, answers_by_points && strands.empty() && !schema_.is_regression());
     const std::string code =
         fmt::format("\ndef rules():\n{}{}", lines.empty() ? "    pass\n" : lines, strands);
 
@@ -190,7 +191,8 @@ class ListingWriter {
   }
 
   // The simplest rules come first, and then they go by column and threshold. Equal ones become one.
-  std::string scorecard(std::span<const size_t> strands) const {
+  // If they alone pick a class, their points lose any common factor.
+  std::string scorecard(std::span<const size_t> strands, bool picks_class = false) const {
     using Key =
         std::tuple<bool, size_t, std::vector<explain::Clause::Test>, std::string, std::string>;
     std::map<Key, std::pair<formula::Formula, Weights>> rules;
@@ -211,8 +213,15 @@ class ListingWriter {
       if (!voter.stages.empty())
         add(language_.rule_of(*table_sensor(voter)), voter.stages.back().votes);
     }
-    std::string text;
+    int64_t factor = picks_class ? 0 : 1;
     for (const auto& [key, rule] : rules) {
+      for (const auto& [tally, weight] : rule.second) factor = std::gcd(factor, weight);
+    }
+    std::string text;
+    if (factor > 1)
+      text = fmt::format("    # Each point here is {} in `ratoon explain`.\n", factor);
+    for (auto& [key, rule] : rules) {
+      for (auto& [tally, weight] : rule.second) weight /= std::max<int64_t>(factor, 1);
       const std::string& when = std::get<3>(key);
       if (std::ranges::all_of(rule.second, [](const auto& entry) { return entry.second == 0; }))
         continue;
