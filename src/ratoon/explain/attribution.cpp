@@ -5,10 +5,12 @@
 namespace ratoon::explain {
 namespace {
 
-// Changed rows are made and answered about this many bytes at a time.
+// Changed rows are made and answered about this many bytes at a time, in whole strips.
 constexpr size_t kBatchBytes = size_t{1} << 24;
 
-size_t batch_rows(size_t width) { return std::clamp<size_t>(kBatchBytes / width, kLanes, 4096); }
+size_t batch_rows(size_t width) {
+  return std::clamp<size_t>(kBatchBytes / width / kStripLanes, 1, 128) * kStripLanes;
+}
 
 std::vector<const uint8_t*> rows_in(const Bytes& bytes, size_t width) {
   std::vector<const uint8_t*> rows(bytes.size() / width);

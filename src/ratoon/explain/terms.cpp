@@ -155,8 +155,11 @@ std::optional<LaneCode> lane_code(const Sensor& sensor) {
 TermRunner::TermRunner(const Terms& terms)
     : terms_(terms), block_(terms.views[0].origins.size(), terms.suit_lanes() ? 1 : 0) {
   if (terms.suit_lanes()) return;
-  for (const View& view : terms.views)
-    views_.emplace_back((view.origins.size() + 2 * terms.overhang) * kStripLanes, 0);
+  views_.resize(terms.views.size());
+  for (const Term& term : terms.all) {
+    views_[term.view].resize(
+        (terms.views[term.view].origins.size() + 2 * terms.overhang) * kStripLanes, 0);
+  }
   // run_unscaled has its own order of lanes, which a cell that counts them shows.
   alignas(64) std::array<uint8_t, kStripLanes> counting;
   std::iota(counting.begin(), counting.end(), 0);
@@ -169,6 +172,7 @@ void TermRunner::load(Rows rows) {
   if (terms_.suit_lanes()) return block_.fill(0, rows);
   terms_.makers.run(rows, strip_);
   for (size_t view = 0; view < views_.size(); ++view) {
+    if (views_[view].empty()) continue;
     std::copy_n(strip_.view(view), terms_.views[view].origins.size() * kStripLanes,
                 &views_[view][terms_.overhang * kStripLanes]);
   }

@@ -80,7 +80,7 @@ class TermRunner {
   const Terms& terms_;
   LaneBlocks block_;
   StripCode::Strip strip_;
-  std::vector<Buffer<uint8_t>> views_;  // With zeros around them.
+  std::vector<Buffer<uint8_t>> views_;  // Those that terms read, with zeros around them.
   std::array<int32_t, kStripLanes> strip_order_{};
 };
 

@@ -11,7 +11,7 @@ void add_summary(Trained& trained, const Task& task, Workers& workers) try {
   trained.model.summary =
       Explainer(trained.model)
           .summary_to_store(task.training, has_unseen ? task.held_out : none, workers);
-} catch (const InputError& error) {
+} catch (const std::exception& error) {
   // Want of memory must not cost the model.
   trained.notes.push_back(fmt::format("the model holds no summary for explain: {}", error.what()));
 }
