@@ -32,6 +32,11 @@ def test_a_log_as_a_table_is_not_flattered(tmp_path, dropped):
     assert ratoon_json(*command, "--split", "rows")["validation"]["accuracy"] > 0.5
 
 
+def test_a_short_log_with_a_stretch_for_each_class_holds_out_blocks(tmp_path):
+    run = ratoon_json(*train(tmp_path, drifting(2, 105), "--validation-share", 0.3, "--folds", 3))
+    assert 40 < run["validation"]["examples"] < 90
+
+
 @pytest.mark.parametrize("order", [["label"], ["size"], ["label", "size"], ["kind", "a"], ["day"]])
 @pytest.mark.parametrize("count", [250, 3000])
 def test_a_sorted_table_splits_as_a_shuffled_one(tmp_path, order, count):

@@ -25,6 +25,8 @@ constexpr double kLeastChanges = 0.25;
 constexpr double kSlowestLog = 600;
 // Rows so near to a held-out one are not trained on.
 constexpr size_t kNeighbours = 32;
+// A short log spares only one for this many rows of a class, or it could hold out no block.
+constexpr size_t kRowsPerNeighbour = 20;
 
 double mean_distance(std::span<const double> values, size_t lag,
                      const std::function<bool(size_t, size_t)>& pairs) {
@@ -78,7 +80,7 @@ std::optional<PlainLog> find_plain_log(const Dataset& data, const Examples& exam
       data.groups)
     return std::nullopt;
   // Unless neighbours share their answers, they give nothing away.
-  PlainLog log{{std::vector<uint32_t>(data.size()), kNeighbours}, {}};
+  PlainLog log{{std::vector<uint32_t>(data.size()), 0}, {}};
   uint32_t changes = 0;
   for (size_t i = 1; i < count; ++i)
     log.sequence.stretches[examples.rows[i]] = changes +=
@@ -127,6 +129,7 @@ std::optional<PlainLog> find_plain_log(const Dataset& data, const Examples& exam
   const bool is_timed = is_even && table.has_names;
   const bool wanders = wandering > 0 && wandering >= scattered && (sorted == 0 || is_timed);
   if (!wanders && !(is_timed && !regresses && wandering + scattered > 0)) return std::nullopt;
+  log.sequence.overlap = std::min(kNeighbours, count / classes / kRowsPerNeighbour);
   log.time_columns = clock.columns;
   return log;
 }
