@@ -207,6 +207,19 @@ def test_wrong_options_are_refused(logs, tmp_path, options, cause):
     assert cause in refusal("train", logs, "-o", tmp_path / "m", *options)
 
 
+def test_a_log_with_no_channel_or_no_labels_is_refused_with_the_cause(tmp_path):
+    log = motion(["walk", "run"])
+    cases = {
+        "line 2, column 'ax'": log.assign(
+            **{name: log[name].map("{}-".format) for name in CHANNELS}
+        ),
+        "change of label in the column 'az'": log.drop(columns="activity"),
+    }
+    for cause, faulty in cases.items():
+        path = write_logs(tmp_path, {"a.csv": faulty}) / "a.csv"
+        assert cause in refusal("train", path, "-o", tmp_path / "m", "--window", 50)
+
+
 def test_a_window_in_seconds_needs_a_rate(tmp_path):
     data = write_logs(tmp_path, {"a.csv": motion(list(BEATS)).drop(columns="time")}) / "a.csv"
     command = ["train", data, "-o", tmp_path / "m", "--window", "1s", *QUICK]

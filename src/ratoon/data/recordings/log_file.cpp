@@ -206,8 +206,15 @@ void LogFile::choose_columns(Windowing& windowing, const RecordingOptions& optio
       others.push_back(name);
     }
   }
-  if (channels.empty())
+  if (channels.empty()) {
+    // Numbers in a form that is not read make text of their columns.
+    for (const Column& column : columns) {
+      if (column.kind == ColumnKind::kText && column.name != windowing.target &&
+          column.name != clock_.name && !is_dropped(column) && columns.size() > 1)
+        require_kind(table_, column, ColumnKind::kNumber);
+    }
     throw InputError("no column of numbers is left to be a channel; is --separator right?");
+  }
   if (!others.empty()) notes.push_back("columns that are no input: " + list_text(others));
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "ratoon/base/memory.h"
+#include "ratoon/base/text.h"
 #include "ratoon/data/read/array.h"
 #include "ratoon/data/recordings/log_mel.h"
 
@@ -40,10 +41,11 @@ struct Cutter {
   bool takes_clips, regress;
   std::vector<Cut> cuts{};
   uint32_t stretches = 0;
-  size_t longest = 0, unlabelled = 0;
+  size_t takes = 0, longest = 0, unlabelled = 0;
 
   void add(uint32_t recording, const Take& take) {
     const size_t length = take.values.size() / width;
+    ++takes;
     for (size_t first = 0, end = 0; first < length; first = end, ++stretches) {
       end = stretch_end(take, first, length, regress);
       if (!take.labels.empty() && std::isnan(take.labels[first])) {
@@ -101,12 +103,13 @@ Dataset cut_windows(std::span<const Recording> recordings, std::span<const std::
     if (cutter.cuts.size() == before) unused.push_back(files[i]);
   }
   if (cutter.cuts.empty()) {
-    throw InputError("a window has {} samples, but the longest stretch without a gap{} has {}",
-                     windowing.window,
-                     cutter.stretches > recordings.size() || cutter.unlabelled > 0
-                         ? ", a missing label or a change of label"
-                         : "",
-                     cutter.longest * unit);
+    const bool is_parted_by_labels = cutter.stretches > cutter.takes || cutter.unlabelled > 0;
+    throw InputError(
+        "a window has {} samples, but the longest stretch without a gap{} has {}", windowing.window,
+        is_parted_by_labels && !windowing.target.empty()
+            ? ", a missing label or a change of label in the column " + shown(windowing.target)
+            : "",
+        cutter.longest * unit);
   }
 
   Dataset data = examples_in(cutter.examples(windowing.is_sound, workers));
