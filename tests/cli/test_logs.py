@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import numpy as np
@@ -218,6 +219,19 @@ def test_a_log_with_no_channel_or_no_labels_is_refused_with_the_cause(tmp_path):
     for cause, faulty in cases.items():
         path = write_logs(tmp_path, {"a.csv": faulty}) / "a.csv"
         assert cause in refusal("train", path, "-o", tmp_path / "m", "--window", 50)
+
+
+@pytest.mark.parametrize("fault", ["jitter", "late stamps", "lost samples"])
+def test_the_rate_is_that_of_the_sensor(tmp_path, fault):
+    log, random = motion(["walk"], seconds=60), np.random.default_rng(0)
+    log = {
+        "jitter": log.assign(time=log.time + random.uniform(-0.008, 0.008, len(log))),
+        "late stamps": log.assign(time=log.time + 0.015 * (log.index % 10 == 5)),
+        "lost samples": log[log.index % 10 != 5],
+    }[fault]
+    path = write_logs(tmp_path, {"a.csv": log}) / "a.csv"
+    said = ratoon("train", path, "-o", tmp_path / "m", "--window", 50, "--one-class").stderr
+    assert float(re.search(r"at ([\d.]+) Hz", said)[1]) == pytest.approx(50, rel=0.01)
 
 
 def test_a_window_in_seconds_needs_a_rate(tmp_path):

@@ -172,7 +172,8 @@ Pace find_pace(std::span<const double> times) {
     const double step = times[i] - times[from];
     time += step;
     rows += pace.is_coarse ? static_cast<double>(i - from) : 1;
-    if (step - median > kJitter * median) continue;
+    // Short steps make up for late stamps, so they are left out with the long ones.
+    if (std::abs(step - median) > kJitter * median) continue;
     near_time += step;
     ++near_rows;
   }
