@@ -84,16 +84,16 @@ class Recordings(Benchmark):
         scores, times = zip(*map(ours, self.seeds), strict=True)
         seconds, images = median(times), spectrograms(folder, self.scratch)
 
-        def row(name: str, own: list[float]) -> list[str]:
+        def row(name: str, own: list[float], seconds: float) -> list[str]:
             spread = f"{min(own):.1%} to {max(own):.1%}"
             return [name, f"{median(own):.1%}", spread, f"{seconds:.1f} s"]
 
         def rows() -> Iterator[list[str]]:
-            yield row("Ratoon", list(scores))
+            yield row("Ratoon", list(scores), seconds)
             photo_cnn(images, 0.5, 0, flips=False)  # PyTorch's first steps are slow.
-            for width in [16, 32]:
-                own = [photo_cnn(images, seconds, seed, width, flips=False) for seed in self.seeds]
-                yield row(f"CNN of width {width}", own)
+            for width, budget in [(8, seconds), (16, seconds), (16, 4 * seconds)]:
+                own = [photo_cnn(images, budget, seed, width, flips=False) for seed in self.seeds]
+                yield row(f"CNN of width {width}", own, budget)
 
         print_table(["spoken digits", "accuracy", "range", "time"], rows())
 
