@@ -24,6 +24,8 @@ from common import THREADS, print_table, ratoon
 from scipy.optimize import nnls
 
 HARNESS = ["main", "start_counting", "stop_counting"]
+PUSH = r"(?:push\S*\s+|stmdb\s+sp!, ){(.*)}"
+CALLER_INSTRUCTIONS = 4  # To load the arguments of a call.
 
 
 def plain(symbol: str) -> str:
@@ -58,12 +60,14 @@ def blocks_run(chip: str, folder: Path) -> Iterable[tuple[str, int]]:
 
 @dataclass
 class Measured:
-    """One model on one chip. All but the counts are by function."""
+    """One model on one chip."""
 
     counts: dict[str, float]
     sizes: dict[str, int] = field(default_factory=dict)
     frames: dict[str, int] = field(default_factory=dict)
     helpers: dict[str, set[str]] = field(default_factory=dict)
+    # GCC also names helpers that it then does without, and the linker brings them.
+    unused_helpers: set[str] = field(default_factory=set)
     instructions: dict[str, float] = field(default_factory=lambda: collections.defaultdict(float))
 
 
@@ -87,6 +91,8 @@ def measure(sample: Sample, chip: str) -> Measured | None:
     for text in output(*tool(chip, "objdump"), "-dr", folder / "model.o").split("\n\n"):
         if named := re.match(r"\w+ <(\w+)>:", text):
             found.helpers[plain(named[1])] = set(re.findall(r"R_\w+\s+(__\w+)", text))
+    named_helpers = re.findall(r"U (__aeabi\w+)", output(*tool(chip, "nm"), folder / "model.o"))
+    found.unused_helpers = set(named_helpers).difference(*found.helpers.values())
     caller = ""
     for name, length in blocks_run(chip, folder):
         caller = name if name in found.sizes else "" if name in HARNESS else caller
@@ -130,14 +136,13 @@ class Library:
 
         def depth(name: str, callers: set[str]) -> int:
             text = texts[name]
-            pushes = [
-                4 * len(listed.split(",")) for listed in re.findall(r"push\S*\s+{(.*)}", text)
-            ]
+            pushes = [4 * len(listed.split(",")) for listed in re.findall(PUSH, text)]
             # An M0 saves its high registers in a second push. Other chips' pushes are alternatives.
             frame = sum(pushes[:2]) if self.chip == "cortex-m0" else max([0, *pushes])
             callees = set(re.findall(r"\tbl\S*\s+\w+ <(\w+)>", text)) - callers
             below = max([0, *(depth(callee, callers | {callee}) for callee in callees)])
-            return frame + max([0, *map(int, re.findall(r"sub\s+sp, #(\d+)", text))]) + below
+            frame += max([0, *map(int, re.findall(r"(?:sub\s+sp, #|\[sp, #-)(\d+)", text))])
+            return frame + below
 
         return max(depth(name, {name}) for name in texts)
 
@@ -170,11 +175,13 @@ def prices_on(chip: str, models: list[Measured], scratch: Path) -> dict[str, flo
         wholes = [sum(model.instructions.values()) for model in users]
         prices |= fit(work, [model.instructions[name] for model in users], wholes)
         needs = [library.needs(helper) for model in users for helper in model.helpers[name]]
-        members = {member for found, _ in needs for member in found}
+        unused = set.intersection(*(model.unused_helpers for model in users))
+        members = {m for found, _ in [*needs, *map(library.needs, unused)] for m in found}
         prices[f"{key} library"] = sum(1 << list(library.members).index(m) for m in members)
         frames = [m.frames[name] - np.dot(a, [1, word]) for m, a in zip(users, arrays, strict=True)]
         prices[f"{key} stack"] = max(frames)
         prices[f"{key} library_stack"] = max([0, *(stack for _, stack in needs)])
+    prices["$_push calls"] += CALLER_INSTRUCTIONS
     assert len(library.members) <= 53, "a mask must fit a double"
     return prices | {f"library flash:{i}": size for i, size in enumerate(library.members.values())}
 
