@@ -1,4 +1,5 @@
 import json
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
@@ -13,6 +14,7 @@ from signals import windows
 from sklearn.ensemble import RandomForestClassifier
 
 BY_PERSON = ["--window", "2.56s", "--group-by", r"person\d+"]
+SMALL_CORTEX = "--chip cortex-m0 --max-flash 16k --max-ram 8k --max-instructions 1M"
 HEADER = ["accuracy", "range", "flash", "RAM", "instructions"]
 
 
@@ -40,65 +42,47 @@ class Firmware(Benchmark):
         sizes = [f"{real[key]:,}" for key in ["flash", "ram", "most_instructions"]]
         return [f"`{options}`", *accuracies(scores), *sizes]
 
-    def _forest(self, trees: int, leaves: int | None) -> tuple[list[float], int]:
-        """Its accuracies on int16 statistics, and the flash of its trees in their smaller form."""
-        (x, y), (x_test, y_test) = self._statistics
-        scores, sizes = [], []
-        for seed in self.seeds:
-            forest = RandomForestClassifier(
-                trees, max_leaf_nodes=leaves, random_state=seed, n_jobs=THREADS
-            ).fit(x, y)
-            scores.append(forest.score(x_test, y_test))
-            forms = []
-            for method in ["inline", "loadable"]:
-                code = emlearn.convert(forest, method=method, dtype="int16_t").save(name="forest")
-                call = (
-                    "forest_predict(x, n)"
-                    if method == "inline"
-                    else "eml_trees_predict(&forest, x, n)"
-                )
-                source = self.scratch / "forest.c"
-                source.write_text(
-                    f"{code}\nint classify(const int16_t *x, int n) {{ return {call}; }}\n"
-                )
-                forms.append(
-                    flash_of(
-                        "classify",
-                        "cortex-m0",
-                        source,
-                        "-w",
-                        "-I",
-                        emlearn.includedir,
-                        "-Wl,--unresolved-symbols=ignore-all",
-                    )
-                )
-            sizes.append(min(forms))
-        return scores, int(median(sizes))
+    def _forest_flash(self, forest: RandomForestClassifier) -> int:
+        """Of its trees alone, in the smaller of emlearn's forms."""
+        source, sizes = self.scratch / "forest.c", []
+        calls = {"inline": "forest_predict(x, n)", "loadable": "eml_trees_predict(&forest, x, n)"}
+        for method, call in calls.items():
+            code = emlearn.convert(forest, method=method, dtype="int16_t").save(name="forest")
+            source.write_text(
+                f"{code}\nint classify(const int16_t *x, int n) {{ return {call}; }}\n"
+            )
+            flags = ["-w", "-I", emlearn.includedir, "-Wl,--unresolved-symbols=ignore-all"]
+            sizes.append(flash_of("classify", "cortex-m0", source, *flags))
+        return min(sizes)
 
     def activities(self) -> None:
         """Each of emlearn's forests is followed by Ratoon in half its flash."""
         data = self.data / "activities"
-        parts = [windows(data / part) for part in ["train", "test"]]
-        largest = abs(statistics(parts[0][0])).max(0)
-        self._statistics = [
-            ((statistics(x) / largest * 32000).clip(-32767, 32767).astype("i2"), y)
-            for x, y in parts
-        ]
-        samples = np.concatenate(parts[1][0][::400])
+        (x, y), (x_test, y_test) = (windows(data / part) for part in ["train", "test"])
+        largest = abs(statistics(x)).max(0)
+        known, new = ((statistics(w) / largest).clip(-1, 1) * 32767 // 1 for w in [x, x_test])
+        samples = np.concatenate(x_test[::400])
 
         def rows() -> Iterator[list[str]]:
-            for options in [
-                "--chip cortex-m0 --max-flash 16k --max-ram 8k --max-instructions 1M",
-                "--chip avr",
-            ]:
+            for options in [SMALL_CORTEX, "--chip avr"]:
                 yield self._ours(data, samples, options, *BY_PERSON)
-            for trees, leaves in [(20, 64), (100, None)]:
-                scores, flash = self._forest(trees, leaves)
+            for trees, leaves in [(10, 32), (10, None), (30, None)]:
+                settings = {"max_leaf_nodes": leaves, "n_jobs": THREADS}
+                forests = [
+                    RandomForestClassifier(trees, random_state=seed, **settings).fit(known, y)
+                    for seed in self.seeds
+                ]
+                scores = [forest.score(new, y_test) for forest in forests]
+                flash = self._forest_flash(forests[-1])
                 name = f"emlearn, {trees} trees" + f" of {leaves} leaves" * bool(leaves)
                 yield [name, *accuracies(scores), f"{flash:,}", "", ""]
-                yield self._ours(
-                    data, samples, f"--chip cortex-m0 --max-flash {flash // 2}", *BY_PERSON
-                )
+                options = f"--chip cortex-m0 --max-flash {flash // 2}"
+                try:
+                    yield self._ours(data, samples, options, *BY_PERSON)
+                except subprocess.CalledProcessError as error:
+                    if b"--max-flash is" not in error.stderr:
+                        raise
+                    yield [f"`{options}`", "does not fit", "", "", "", ""]
 
         print_table(["activities", *HEADER], rows())
 
