@@ -106,11 +106,11 @@ def test_what_cannot_fit_is_refused_with_the_limit(logs, tmp_path):
     train = ["train", logs, "-o", model := tmp_path / "m", "--window", 64, "--generations", 1]
     assert "--chip" in refusal(*train, "--max-flash", "16k")
     assert "cortex-m0" in refusal(*train, "--chip", "z80")
-    assert "--max-flash is 512" in refusal(*train, "--chip", "cortex-m0", "--max-flash", "0.5kB")
+    assert "--max-flash is 2048" in refusal(*train, "--chip", "cortex-m0", "--max-flash", "2kB")
     assert "--max-ram is 100" in refusal(*train, "--chip", "avr", "--max-ram", 100)
     assert not model.exists()
     dated = write_table(tmp_path / "t.csv", make_rows(200, 1))
-    assert "double" in refusal("train", dated, "-o", model, "--chip", "avr", "--generations", 9)
+    assert "double" in refusal("train", dated, "-o", model, "--chip", "avr", "--generations", 0)
 
 
 def test_an_arduino_library_replaces_nothing_else(model, tmp_path):

@@ -82,7 +82,10 @@ double library_flash(const CSource& source, const Chip& chip) {
 Prices price(const CModel& exported, const Chip& chip) {
   const CSource& source = exported.source;
   if (chip.is_avr() && exported.needs_doubles)
-    throw InputError("its dates or wide numbers need a double of 64 bits, which avr lacks");
+    throw InputError(
+        "its dates or wide numbers need a double of 64 bits, which avr lacks; --drop those "
+        "columns, or "
+        "rescale them");
   if (chip.is_avr() && source.functions().contains("analyse"))
     throw InputError("avr has too little RAM and time for sound");
   Prices sum = price_counts(source.counts, chip);

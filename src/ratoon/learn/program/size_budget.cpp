@@ -1,5 +1,6 @@
 #include "ratoon/learn/program/size_budget.h"
 
+#include "ratoon/language/assembler.h"
 #include "ratoon/learn/program/tuning.h"
 #include "ratoon/machine/bounds.h"
 
@@ -9,6 +10,16 @@ namespace {
 // About what the compact form takes. It only sets the first price.
 constexpr double kInstructionsPerStep = 12;
 
+void require_room_to_learn(const FootprintMeter& meter, VoterUsage usage, const Schema& schema,
+                           const ChipOptions& options) {
+  if (usage.counts[VoterUsage::kStages] == 0)
+    usage.add(meter.usage_of(assemble("load @0\nvote 1")));
+  options.require(meter.measure(usage), schema.windowing, "at its smallest, the model takes");
+  // A column that the chip cannot encode is refused now, and not when a voter first reads it.
+  for (size_t part = usage.read(schema).size(); part-- > 0;) usage.readers[part] = 1;
+  meter.measure(usage);
+}
+
 }  // namespace
 
 SizeBudget::SizeBudget(const Task& task, const ProgramOptions& options, const Genome& genome)
@@ -17,8 +28,7 @@ SizeBudget::SizeBudget(const Task& task, const ProgramOptions& options, const Ge
     chip_ = std::make_shared<ChipBudget>(task, options.chip, genome.kept_strands);
     empty_ = chip_->meter.measure(chip_->meter.kept_usage());
     recount(genome);
-    options.chip.require(chip_->meter.measure(usage_), task.schema.windowing,
-                         "before it has learned anything, the model takes");
+    require_room_to_learn(chip_->meter, usage_, task.schema, options.chip);
   }
   if (!is_limited()) return;
   const std::array<double, 2> fixed = cost_of(genome.largest_ending());
