@@ -79,8 +79,10 @@ class Report final : public Command {
   Report()
       : Command("report", "Write one HTML page about a model and its run, or about a sweep.",
                 "fashion.model -o fashion.html --data /usr/share/datasets/fashion-mnist") {
-    arguments = {{"SUBJECT", "A model, the folder of a sweep, or a folder of models to compare.",
-                  &subject_}};
+    arguments = {
+        {"SUBJECT",
+         "A model, a folder of models to compare, or the folder of a sweep or of minimize.",
+         &subject_}};
     options.add("output", output_, "Where to write the page. Required.");
     options.add(
         "data", data_,

@@ -1,6 +1,7 @@
 #include "ratoon/report/report.h"
 
 #include "ratoon/report/model_report.h"
+#include "ratoon/report/tuning_report.h"
 #include "ratoon/run/run_folder.h"
 #include "ratoon/run/sweep.h"
 
@@ -78,15 +79,18 @@ std::string report_page(const Path& subject, const Path& data, const LabelledSou
   if (path.extension() == ".run" && is_directory(path)) path.replace_extension();
   const bool is_folder = is_directory(path);
   if (is_folder && !data.empty()) throw InputError("--data is for one model, not a folder");
+  if (is_tuning_folder(path)) return tuning_page(path);
   const Json report = is_folder ? folder_report(path) : model_report(path, data, source, workers);
+  return framed_page(
+      report, {"widgets", "inputs", "scores", "mistakes", "reliance", "cost", "search", "main"});
+}
 
+std::string framed_page(const Json& report, std::initializer_list<std::string_view> scripts) {
   const auto part = [](std::string_view name) {
     return std::ranges::find(kParts, name, [](const auto& p) { return p.first; })->second;
   };
   std::string script;
-  for (const char* name :
-       {"widgets", "inputs", "scores", "mistakes", "reliance", "cost", "search", "main"})
-    script += part(name);
+  for (const std::string_view name : scripts) script += part(name);
   return fmt::format(fmt::runtime(part("page")), fmt::arg("style", part("style")),
                      fmt::arg("library", part("chart")), fmt::arg("script", script),
                      fmt::arg("data", embeddable(report)));
