@@ -32,6 +32,7 @@ class Command {
 
   const std::string name, summary, example;
   std::vector<Argument> arguments;
+  std::vector<Path>* verbatim = nullptr;  // Takes whatever follows "--", exactly as it is.
   OptionTable options;
   bool takes_recipe = false, takes_ranks = false;
   Ranks* ranks = &Ranks::alone();
@@ -54,6 +55,7 @@ void add_model_commands(Commands& commands);
 void add_explain_command(Commands& commands);
 void add_export_command(Commands& commands);
 void add_study_commands(Commands& commands);
+void add_minimize_command(Commands& commands);
 void add_bytecode_commands(Commands& commands);
 void add_generate_command(Commands& commands);
 

@@ -66,6 +66,7 @@ ExitStatus run(int argc, char** argv, Team& team) {
   add_explain_command(commands);
   add_export_command(commands);
   add_study_commands(commands);
+  add_minimize_command(commands);
   add_bytecode_commands(commands);
   add_generate_command(commands);
 
@@ -76,8 +77,14 @@ ExitStatus run(int argc, char** argv, Team& team) {
   for (const auto& command : commands) add_command(app, *command, call);
   const CLI::App& reference =
       *app.add_subcommand("reference", "Print every command's options as Markdown.");
+  // The parser would split a word such as [a,b], so it never sees another program's arguments.
+  char** const end = argv + argc;
+  char** const dashes = std::find(argv, end, std::string_view("--"));
+  const bool has_verbatim = dashes != end && std::ranges::any_of(commands, [&](const auto& own) {
+                              return own->verbatim != nullptr && own->name == argv[1];
+                            });
   try {
-    app.parse(argc, argv);
+    app.parse(has_verbatim ? dashes - argv : argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSuccess : kBadInput;
   }
@@ -90,6 +97,7 @@ ExitStatus run(int argc, char** argv, Team& team) {
     std::fputs(app.help().c_str(), stderr);
     return kBadInput;
   }
+  if (has_verbatim) call.command->verbatim->insert(call.command->verbatim->end(), dashes + 1, end);
   if (call.command->takes_ranks) team.join();
   call.command->ranks = &team.ranks();
   if (!call.recipe.empty()) apply_recipe(call.recipe, call.command->options);
