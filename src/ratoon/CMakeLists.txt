@@ -12,7 +12,7 @@ ratoon_layer(search PUBLIC ratoon_base PRIVATE ratoon_simd Eigen3::Eigen)
 
 ratoon_layer(device PUBLIC ratoon_network ratoon_search)
 ratoon_layer(language COLD PUBLIC ratoon_machine)
-ratoon_layer(model PUBLIC ratoon_data ratoon_machine ratoon_network)
+ratoon_layer(model PUBLIC ratoon_data ratoon_machine ratoon_network PRIVATE system::utf8proc)
 
 ratoon_layer(explain COLD PUBLIC ratoon_model PRIVATE ratoon_language ratoon_simd)
 set_source_files_properties(explain/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -13,13 +13,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr size_t kMaxListDepth = 8;
-constexpr uint8_t kStringEnd = 0xFF;
 constexpr std::string_view kListOf = "list of ";
 constexpr std::string_view kBaseNames[] = {"anything", "string", "integer", "boolean"};
-
-void append_integer(int64_t value, Bytes& out) {
-  for (size_t i = 0; i < kIntegerBytes; ++i) out.push_back(static_cast<uint8_t>(value >> (8 * i)));
-}
 
 ValueType::Base base_of(const Json& value) {
   if (value.is_string()) return ValueType::kString;
@@ -99,6 +94,10 @@ ValueType parse_type(std::string_view text) {
 void encode_value(const Json& value, ValueType& type, Bytes& out) { encode(value, 0, type, out); }
 
 Json decode_value(ByteView bytes, ValueType type) { return decode(bytes, type, false); }
+
+void append_integer(int64_t value, Bytes& out) {
+  for (size_t i = 0; i < kIntegerBytes; ++i) out.push_back(static_cast<uint8_t>(value >> (8 * i)));
+}
 
 int64_t integer_at(ByteView bytes) {
   int64_t value = 0;

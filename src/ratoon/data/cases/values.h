@@ -15,6 +15,7 @@
 namespace ratoon {
 
 inline constexpr size_t kIntegerBytes = 8;
+inline constexpr uint8_t kStringEnd = 0xFF;
 
 struct ValueType {
   // kUnknown is for the items of lists that have all been empty.
@@ -40,6 +41,7 @@ void encode_value(const nlohmann::json& value, ValueType& type, Bytes& out);
 // Any bytes decode: missing ones count as zeros, and any integer but 0 is true.
 nlohmann::json decode_value(ByteView bytes, ValueType type);
 
+void append_integer(int64_t value, Bytes& out);
 // The first integer in the bytes, by that rule.
 int64_t integer_at(ByteView bytes);
 
