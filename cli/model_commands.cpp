@@ -71,7 +71,7 @@ class Eval final : public Command {
 
  private:
   void score(const Function& function, Workers& workers) const {
-    const Json result = exactness(function, read_cases(data_, function.signature), workers);
+    const Json result = exactness(function, read_cases({data_, {}}, function.signature, {}), workers);
     print(json_ ? result.dump() + '\n' : exactness_text(result));
   }
 
@@ -120,7 +120,7 @@ class Predict final : public Command {
 
  private:
   void predict(const Function& function, Workers& workers) const {
-    const Cases cases = read_inputs(data_, function.signature);
+    const Cases cases = read_inputs({data_, reading_}, function.signature, reading_);
     const std::vector<Function::Answer> answers = function.apply(cases, workers);
     const auto cut = std::ranges::find_if(answers, &Function::Answer::hit_budget);
     if (cut != answers.end()) {

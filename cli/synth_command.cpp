@@ -27,9 +27,9 @@ class Synth final : public Command {
   ExitStatus run() override {
     outlive_listeners();
     check_run_outputs(required_output(job_.output), std::array{cases_, test_});
-    const Cases cases = read_cases(cases_);
+    const Cases cases = read_cases({cases_, {}}, {}, {});
     const auto test =
-        test_.empty() ? std::nullopt : std::optional(read_cases(test_, cases.signature));
+        test_.empty() ? std::nullopt : std::optional(read_cases({test_, {}}, cases.signature, {}));
     say("seeking {} from {} cases\n", describe(cases.signature), cases.all.size());
 
     Workers workers(threads_);

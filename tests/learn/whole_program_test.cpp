@@ -44,13 +44,13 @@ TEST(Cases, AreReadAsEditorsSaveThemAndSurviveFuzzing) {
   const std::string text =
       "\xEF\xBB\xBF{\"in\": [[], \"a\"], \"out\": [true]}\r\n \r\n{\"out\": [false], \"in\": [[3], "
       "\"\"], \"note\": 1}";
-  const Cases cases = read_cases(scratch.write("c", text));
+  const Cases cases = read_cases({scratch.write("c", text), {}}, {}, {});
   EXPECT_EQ(describe(cases.signature), "(list of integer, string) -> (boolean)");
   EXPECT_EQ(cases.all.back().line, 3);
   Random random(0, "cases fuzz");
   for (int i = 0; i < 500; ++i) {
     const Path path = scratch.write("c", mutated(Bytes(text.begin(), text.end()), random));
-    const std::string message = input_error([&] { read_cases(path); });
+    const std::string message = input_error([&] { read_cases({path, {}}, {}, {}); });
     ASSERT_TRUE(message == "no error" || message.starts_with(path.string())) << message;
   }
 }

@@ -6,6 +6,9 @@
 
 #include "ratoon/base/error.h"
 #include "ratoon/base/lines.h"
+#include "ratoon/base/text.h"
+#include "ratoon/data/cases/case_table.h"
+#include "ratoon/data/dataset.h"
 
 namespace ratoon {
 namespace {
@@ -13,7 +16,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr size_t kMaxFileBytes = size_t{1} << 30;
-constexpr size_t kMaxValues = 64;
 
 bool is_blank(std::string_view line) {
   return line.find_first_not_of(" \t") == std::string_view::npos;
@@ -72,16 +74,6 @@ Cases read_lines(const Path& path, std::string_view text, const Signature& signa
   return cases;
 }
 
-bool holds_json_lines(const Path& path, std::string_view text) {
-  if (path.extension() == ".jsonl") return true;
-  Lines lines(text);
-  std::optional<std::string_view> line;
-  do {
-    line = lines.next();
-  } while (line && is_blank(*line));
-  return line && Json::parse(*line, nullptr, false).contains("in");
-}
-
 }  // namespace
 
 std::string describe(const Signature& signature) {
@@ -105,26 +97,94 @@ Cases parse_cases(std::string_view text, const Path& name, const Signature& sign
                     });
 }
 
-Cases read_cases(const Path& path, const Signature& signature) {
-  return parse_cases(text_of(read_file(path, kMaxFileBytes)), path, signature, true);
+std::vector<size_t> Signature::needed() const {
+  std::vector<size_t> all;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (std::ranges::count(unread, i) == 0) all.push_back(i);
+  }
+  return all;
 }
 
-Cases read_inputs(const Path& path, const Signature& signature) {
-  const Bytes bytes = read_file(path, kMaxFileBytes);
-  const std::string_view text = text_of(bytes);
-  if (signature.inputs.size() > 1 || holds_json_lines(path, text))
-    return parse_cases(text, path, signature, false);
-  return read_lines(
-      path, text, signature, [](std::string_view line, Signature& types) -> std::optional<Case> {
-        // A string is taken as it stands, even an empty one, so that each line has its answer.
-        const bool is_string = types.inputs[0] == ValueType{ValueType::kString};
-        if (!is_string && is_blank(line)) return std::nullopt;
-        if (line.find('\0') != std::string_view::npos)
-          throw InputError("not UTF-8 text: it has a zero byte");
-        Case found{{Bytes()}, {}};
-        encode_value(is_string ? Json(line) : parse_line(line), types.inputs[0], found.inputs[0]);
-        return found;
-      });
+CaseFile::CaseFile(const Path& path, const ReadOptions& options)
+    : name(path == "-" ? "standard input" : path),
+      text(text_of(path == "-" ? read_stream(stdin, name, kMaxFileBytes)
+                               : read_file(path, kMaxFileBytes))) {
+  if (options.encoding.empty()) return;
+  text = naming_faults(name, [&] { return to_utf8(std::move(text), options.encoding); });
+}
+
+bool CaseFile::holds_json_lines() const {
+  if (name.extension() == ".jsonl") return true;
+  Lines lines(text);
+  std::optional<std::string_view> line;
+  do {
+    line = lines.next();
+  } while (line && is_blank(*line));
+  return line && Json::parse(*line, nullptr, false).contains("in");
+}
+
+Cases read_cases(const CaseFile& file, const Signature& signature, const ReadOptions& options,
+                 const std::string& target) {
+  if (!CaseTable::may_be_in(file)) {
+    if (target.empty()) return parse_cases(file.text, file.name, signature, true);
+    throw InputError("{}: --target names a column, and JSON lines have none", file.name.string());
+  }
+  const CaseTable table(file, options, signature);
+  Signature wanted = signature.inputs.empty() ? table.signature(target) : signature;
+  if (!signature.inputs.empty() && !target.empty()) wanted.target = target;
+  return table.cases(wanted);
+}
+
+Cases read_inputs(const CaseFile& file, const Signature& signature, const ReadOptions& options) {
+  if (file.holds_json_lines()) return parse_cases(file.text, file.name, signature, false);
+  const std::vector<size_t> needed = signature.needed();
+  if (needed.size() > 1 || CaseTable::is_meant(file, signature, options)) {
+    return CaseTable::may_be_in(file) ? CaseTable(file, options, signature).inputs(signature)
+                                      : parse_cases(file.text, file.name, signature, false);
+  }
+  const size_t input = needed[0];
+  Cases cases =
+      read_lines(file.name, file.text, signature,
+                 [&](std::string_view line, Signature& types) -> std::optional<Case> {
+                   // A string is taken as it stands, even an empty one, so that each line has its
+                   // answer.
+                   if (types.inputs[input] != ValueType{ValueType::kString} && is_blank(line))
+                     return std::nullopt;
+                   Case found{std::vector<Bytes>(types.inputs.size()), {}};
+                   found.inputs[input] = encode_text(line, types.inputs[input]);
+                   return found;
+                 });
+  cases.absent = signature.unread;
+  return cases;
+}
+
+Cases raw_case(std::vector<Bytes> values, const Signature& signature) {
+  const std::vector<size_t> needed = signature.needed();
+  if (values.size() != needed.size())
+    throw InputError("the function takes {} inputs, and was given {}", needed.size(),
+                     values.size());
+  Cases cases{signature, {{std::vector<Bytes>(signature.inputs.size()), {}}}, {}, signature.unread};
+  for (size_t i = 0; i < needed.size(); ++i) {
+    const ValueType type = signature.inputs[needed[i]];
+    try {
+      decode_value(values[i], type).dump();
+    } catch (const Json::type_error&) {
+      throw InputError("input {} is not UTF-8", i + 1);
+    }
+    cases.all[0].inputs[needed[i]] = std::move(values[i]);
+  }
+  return cases;
+}
+
+Bytes encode_text(std::string_view text, ValueType& type) {
+  if (text.find('\0') != std::string_view::npos)
+    throw InputError("not UTF-8 text: it has a zero byte");
+  if (!is_utf8(text))
+    throw InputError("it is not UTF-8; name its encoding, as in --encoding windows-1252");
+  if (type == ValueType{ValueType::kString}) return {text.begin(), text.end()};
+  Bytes bytes;
+  encode_value(parse_line(text), type, bytes);
+  return bytes;
 }
 
 }  // namespace ratoon

@@ -37,6 +37,8 @@ struct ReadOptions {
   bool allows_drift = false;
 
   void declare(OptionTable& table);
+  // Only those that say where the cells are.
+  void declare_layout(OptionTable& table);
 
   // What is known of the data beforehand, from other options or from a model.
   std::shared_ptr<const Encoding> trained;  // That of the model which is to take the data.
