@@ -64,7 +64,13 @@ class Decompile final : public Command {
   }
 
   ExitStatus run() override {
-    const auto [bytecode, schema] = load_program(program_);
+    std::optional<Function> function;
+    const auto [bytecode, schema] =
+        load_program(program_, format_ == Format::kText ? &function : nullptr);
+    if (function) {
+      print(function_source(*function));
+      return kSuccess;
+    }
     if (legend_.shape.size() > 1 && std::accumulate(legend_.shape.begin(), legend_.shape.end(), 1.0,
                                                     std::multiplies()) > kMaxExampleBytes) {
       throw InputError("the shape has over {} bytes, the limit", kMaxExampleBytes);
@@ -102,7 +108,8 @@ class Run final : public Command {
   }
 
   ExitStatus run() override {
-    const Program program(load_program(program_).bytecode);
+    std::optional<Function> function;
+    const Program program(load_program(program_, &function).bytecode);
     if (inputs_.empty()) inputs_ = {"-"};
     std::vector<Bytes> contents;
     contents.reserve(inputs_.size());
@@ -110,6 +117,7 @@ class Run final : public Command {
       contents.push_back(input == "-" ? read_stream(stdin, "standard input", kMaxInputBytes)
                                       : read_file(input, kMaxInputBytes));
     }
+    if (function) return apply(*function, std::move(contents));
     const std::vector<ByteView> views(contents.begin(), contents.end());
     Interpreter interpreter;
     if (trace_)
@@ -124,6 +132,16 @@ class Run final : public Command {
   }
 
  private:
+  ExitStatus apply(const Function& function, std::vector<Bytes> contents) const {
+    if (trace_) throw InputError("{}: only bytecode has a trace", program_.string());
+    Workers one_thread(1);
+    const Cases cases = raw_case(std::move(contents), function.signature);
+    const Function::Answer answer = function.apply(cases, one_thread)[0];
+    for (const Bytes& output : answer.outputs) print(output);
+    if (!answer.doubt.empty()) say("ratoon: {}\n", answer.doubt);
+    return answer.outputs.empty() ? kFailure : kSuccess;
+  }
+
   Path program_;
   std::vector<Path> inputs_;
   Budget budget_;

@@ -1,14 +1,12 @@
 // eval and predict.
 
-#include <unistd.h>
-
 #include <cmath>
 
 #include "command.h"
 #include "evaluation_text.h"
+#include "function_answers.h"
 #include "ratoon/base/text.h"
 #include "ratoon/data/extrapolation.h"
-#include "ratoon/data/read/csv.h"
 #include "ratoon/model/evaluation.h"
 #include "ratoon/model/novelty/rejections.h"
 #include "ratoon/run/job.h"
@@ -19,37 +17,13 @@ namespace {
 std::string data_help() {
   return kDataHelp + std::string(
                          " Where it has two parts, the test part is used. For a model from synth, "
-                         "a file of cases.");
+                         "a file of cases or a table.");
 }
 
 // JSON escapes only some control characters, unless it escapes all that is not ASCII.
 std::string printable_json(const Json& json) {
   const std::string text = json.dump();
   return printable(text) == text ? text : json.dump(-1, ' ', true);
-}
-
-// A file gets the text as it is, and a terminal no control characters.
-std::string output_cell(std::string_view text, bool verbatim) {
-  static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
-  return csv_cell(is_terminal ? printable(text) : text, verbatim);
-}
-
-// A column for each output. Strings are as they are, and lists are JSON.
-std::string answers_csv(const Signature& signature, const std::vector<Function::Answer>& answers,
-                        bool verbatim) {
-  std::string csv = "prediction";
-  for (size_t i = 1; i < signature.outputs.size(); ++i) csv += fmt::format(",prediction_{}", i + 1);
-  for (const Function::Answer& answer : answers) {
-    for (size_t i = 0; i < signature.outputs.size(); ++i) {
-      const nlohmann::json value = decode_value(answer.outputs[i], signature.outputs[i]);
-      csv += i == 0 ? '\n' : ',';
-      csv += output_cell(value.is_string()
-                             ? value.get<std::string>()
-                             : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-                         verbatim);
-    }
-  }
-  return csv + '\n';
 }
 
 class Eval final : public Command {
@@ -71,7 +45,9 @@ class Eval final : public Command {
 
  private:
   void score(const Function& function, Workers& workers) const {
-    const Json result = exactness(function, read_cases({data_, {}}, function.signature, {}), workers);
+    const Cases cases =
+        read_cases({data_, source_.reading}, function.signature, source_.reading, source_.target);
+    const Json result = exactness(function, cases, workers);
     print(json_ ? result.dump() + '\n' : exactness_text(result));
   }
 
@@ -98,9 +74,12 @@ class Predict final : public Command {
   Predict()
       : Command("predict", "Print a model's answer for each example, as CSV.",
                 "fashion.model /usr/share/datasets/fashion-mnist") {
-    arguments = {{"MODEL", kModelHelp, &model_}, {"DATA", data_help(), &data_}};
+    arguments = {{"MODEL", kModelHelp, &model_},
+                 {"DATA", data_help() + " For '-', standard input.", &data_}};
     options.add("probabilities", probabilities_,
                 "Add each class's probability, calibrated on the validation examples.");
+    options.add("doubts", doubts_,
+                "For a model from synth, add a column that says why an answer may be wrong.");
     options.add("verbatim", verbatim_,
                 "Put no apostrophe before text that a spreadsheet would run as a formula.");
     declare_threads(threads_);
@@ -114,27 +93,24 @@ class Predict final : public Command {
     if (probabilities_ && (model == nullptr || model->schema.classes.size() < 2)) {
       throw InputError("{}: only a classifier has probabilities", model_.string());
     }
-    std::visit([&](const auto& kind) { predict(kind, workers); }, saved);
+    if (model == nullptr) return predict(std::get<Function>(saved), workers);
+    if (doubts_) throw InputError("{}: only a model from synth has doubts", model_.string());
+    predict(*model, workers);
     return kSuccess;
   }
 
  private:
-  void predict(const Function& function, Workers& workers) const {
-    const Cases cases = read_inputs({data_, reading_}, function.signature, reading_);
+  ExitStatus predict(const Function& function, Workers& workers) const {
+    const CaseFile file(data_, reading_);
+    const Cases cases = read_inputs(file, function.signature, reading_);
     const std::vector<Function::Answer> answers = function.apply(cases, workers);
-    const auto cut = std::ranges::find_if(answers, &Function::Answer::hit_budget);
-    if (cut != answers.end()) {
-      throw std::runtime_error(
-          fmt::format("{}:{}: the program runs out of its budget on this input; add it to the "
-                      "cases and run synth again",
-                      data_.string(), cases.all[cut - answers.begin()].line));
-    }
-    print(answers_csv(function.signature, answers, verbatim_));
+    print(answers_csv(function.signature, answers, doubts_, verbatim_));
+    return say_doubts(file.name, cases, answers);
   }
 
   void predict(const Model& model, Workers& workers) const {
     const Schema& schema = model.schema;
-    DataFiles files = locate_data(data_, {}, Part::kTest);
+    DataFiles files = locate_data(data_ == "-" ? "/dev/stdin" : data_, {}, Part::kTest);
     files.labels.clear();
     ReadOptions reading = schema.informed(reading_);
     reading.keeps_empty_rows = reading.recordings.ignores_labels = true;
@@ -196,7 +172,7 @@ class Predict final : public Command {
   Path model_, data_;
   ReadOptions reading_;
   std::optional<size_t> threads_;
-  bool probabilities_ = false, verbatim_ = false;
+  bool probabilities_ = false, doubts_ = false, verbatim_ = false;
 };
 
 }  // namespace

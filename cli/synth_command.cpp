@@ -34,7 +34,7 @@ class Synth final : public Command {
 
     Workers workers(threads_);
     RunWatcher watcher(job_, "executions", settings_.settled_limits());
-    const JobResult result = run_synthesis(job_, cases, test, settings_, workers);
+    const JobResult result = run_synthesis(job_, cases, test, settings_, workers).first;
     const ExitStatus status = watcher.finish(result);
     const Json& scores = result.summary;
     std::string text = "training: " + exactness_text(scores["training"]);

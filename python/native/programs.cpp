@@ -23,13 +23,16 @@ nb::bytes run(const nb::bytes& bytecode, const std::vector<nb::bytes>& inputs, s
   return to_python(output);
 }
 
-nb::tuple synthesize_from(const std::string& lines, const Keywords& keywords,
-                          std::optional<size_t> threads, nb::object callback) {
+nb::tuple synthesize_from(const std::string& lines, const std::string& unlabelled,
+                          const Keywords& keywords, std::optional<size_t> threads,
+                          nb::object callback) {
   SynthOptions options;
   OptionTable table;
   options.declare(table);
   table.set_all(keywords);
-  const Cases cases = parse_cases(lines, "case", {}, true);
+  Cases cases = parse_cases(lines, "case", {}, true);
+  if (!unlabelled.empty())
+    cases.unlabelled = parse_cases(unlabelled, "unlabelled", cases.signature, false).all;
   Spectator spectator(std::move(callback));
   Function function;
   std::vector<size_t> failures;
@@ -42,18 +45,17 @@ nb::tuple synthesize_from(const std::string& lines, const Keywords& keywords,
   return nb::make_tuple(std::move(function), failures, spectator.error());
 }
 
-// Takes one case as JSON, and gives its outputs as JSON.
-std::string call(const Function& function, const std::string& line) {
+// Takes one case as JSON. Gives its outputs as JSON, and any doubt.
+nb::tuple call(const Function& function, const std::string& line) {
   Workers one_thread(1);
   const Function::Answer answer =
       function.apply(parse_cases(line, "call", function.signature, false), one_thread).front();
-  if (answer.hit_budget)
-    throw std::runtime_error(
-        "the program runs out of its budget on this input; add it to the cases");
+  if (answer.outputs.empty()) throw std::runtime_error(answer.doubt);
   nlohmann::json outputs = nlohmann::json::array();
   for (const ValueType type : function.signature.outputs)
     outputs.push_back(decode_value(answer.outputs[outputs.size()], type));
-  return outputs.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return nb::make_tuple(outputs.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                        answer.doubt);
 }
 
 }  // namespace
@@ -64,11 +66,14 @@ void bind_programs(nb::module_& module) {
              [](const nb::bytes& bytecode) { return disassemble(view_of(bytecode)); });
   module.def("decompile", [](const nb::bytes& bytecode) { return decompile(view_of(bytecode)); });
   module.def("run", &run);
-  module.def("synthesize", &synthesize_from, nb::arg("lines"), nb::arg("options"),
-             nb::arg("threads").none(), nb::arg("callback").none());
+  module.def("synthesize", &synthesize_from, nb::arg("lines"), nb::arg("unlabelled"),
+             nb::arg("options"), nb::arg("threads").none(), nb::arg("callback").none());
 
   nb::class_<Function>(module, "Function")
-      .def_prop_ro("bytecode", [](const Function& f) { return to_python(f.bytecode); })
+      .def_prop_ro("source",
+                   [](const Function& f) {
+                     return f.expressions.empty() ? decompile(f.bytecode) : function_source(f);
+                   })
       .def_prop_ro("signature", [](const Function& f) { return describe(f.signature); })
       .def("to_bytes", [](const Function& f) { return to_python(serialize(f)); })
       .def("call", &call);

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -41,6 +42,10 @@ def _case(**sides: Sequence[Any]) -> str:
     return json.dumps(sides, default=lambda value: value.tolist())
 
 
+def _side(values: Any) -> tuple[Any, ...]:
+    return values if isinstance(values, tuple) else (values,)
+
+
 class Function:
     """A synthesised program, called with values. With several outputs it returns a tuple.
 
@@ -50,10 +55,21 @@ class Function:
     def __init__(self, native: Any, failures: Sequence[int] = ()) -> None:
         self._native = native
         self.failures = list(failures)
-        self.program = Program(native.bytecode)
+
+    @property
+    def source(self) -> str:
+        """The program, as `ratoon decompile` prints it."""
+        return str(self._native.source)
+
+    def doubt(self, *inputs: Any) -> str | None:
+        """Why the answer for these inputs may be wrong. A call gives the same as a warning."""
+        return self._native.call(_case(**{"in": inputs}))[1] or None
 
     def __call__(self, *inputs: Any) -> Any:
-        outputs = json.loads(self._native.call(_case(**{"in": inputs})))
+        answer, doubt = self._native.call(_case(**{"in": inputs}))
+        if doubt:
+            warnings.warn(doubt, stacklevel=2)
+        outputs = json.loads(answer)
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def __repr__(self) -> str:
@@ -74,6 +90,7 @@ def _function_from(content: bytes, failures: list[int]) -> Function:
 def synthesize(
     cases: Iterable[tuple[Any, Any]],
     *,
+    unlabelled: Iterable[Any] = (),
     n_jobs: int | None = None,
     callback: Callable[[dict[str, float]], bool | None] | None = None,
     **options: Any,
@@ -81,12 +98,15 @@ def synthesize(
     """Evolves a function from (input, output) pairs, with the options of `ratoon synth`.
 
     Values are strings, integers, booleans and lists of them. A tuple stands for several inputs or
-    outputs. After Ctrl-C, the KeyboardInterrupt has the best so far as `result`.
+    outputs. `unlabelled` inputs help to choose among programs that fit. After Ctrl-C, the
+    KeyboardInterrupt has the best so far as `result`.
     """
-    sides = ([side if isinstance(side, tuple) else [side] for side in case] for case in cases)
-    lines = "\n".join(_case(**{"in": inputs, "out": outputs}) for inputs, outputs in sides)
+    lines = "\n".join(
+        _case(**{"in": _side(given), "out": _side(wanted)}) for given, wanted in cases
+    )
+    rest = "\n".join(_case(**{"in": _side(given)}) for given in unlabelled)
     native, failed, error = _core.synthesize(
-        lines, as_options(options), thread_count(n_jobs), callback
+        lines, rest, as_options(options), thread_count(n_jobs), callback
     )
     function = Function(native, [line - 1 for line in failed])
     if error is not None:

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import random
+import shutil
 
 import pytest
 from conftest import ROOT, ratoon, ratoon_json, refusal
@@ -61,7 +62,7 @@ def test_ten_dates_give_a_program_for_a_whole_text_file(tmp_path):
     lines = predictions(models[0], tmp_path / "dates.txt")
     assert lines == [["prediction"], ["14/10/1066"], ["07/06/2345"]]
     assert ratoon("run", models[0], stdin=b"1969-07-20").stdout == b"20/07/1969"
-    assert b"def strand_0" in ratoon("decompile", models[0]).stdout
+    assert b"def transform(text: str) -> str:" in ratoon("decompile", models[0]).stdout
 
 
 def test_without_a_solution_it_saves_its_best_and_says_what_fails(tmp_path):
@@ -88,3 +89,17 @@ def test_bad_cases_are_named_by_line(tmp_path):
     ratoon(*synth)
     other = write_cases(tmp_path / "other", [(["x"], ["a"])])
     assert "other:1: value 1" in refusal("eval", tmp_path / "m", other)
+
+
+def test_a_released_checkpoint_keeps_its_best_until_the_search_does_better(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/stored", tmp_path / "stored")
+    cases, model = folder / "cases.jsonl", folder / "function"
+    answers, failures = predictions(model, cases), ratoon_json("eval", model, cases)["failures"]
+    model.unlink()
+    again = ["synth", cases, "-o", model, "--population", 8, "--resume", "--generations"]
+    first = ratoon_json(*again, 2)
+    assert predictions(model, cases) == answers and first["evaluations"] > 0
+    second = ratoon_json(*again, 50)
+    assert (
+        second["training"]["failures"] <= failures and second["evaluations"] > first["evaluations"]
+    )

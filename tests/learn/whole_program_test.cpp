@@ -1,10 +1,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <numeric>
 #include <set>
 
+#include "ratoon/data/cases/cases.h"
+#include "ratoon/data/read/read_options.h"
 #include "ratoon/language/assembler.h"
-#include "ratoon/learn/synthesis/island.h"
+#include "ratoon/learn/edits/edits.h"
 #include "ratoon/learn/whole/program_evaluator.h"
 #include "support/support.h"
 
@@ -55,58 +56,6 @@ TEST(Cases, AreReadAsEditorsSaveThemAndSurviveFuzzing) {
   }
 }
 
-size_t plain_edit_distance(const Bytes& first, const Bytes& second) {
-  std::vector<size_t> row(second.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const uint8_t byte : first) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      diagonal = std::exchange(
-          row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (byte != second[j - 1])}));
-    }
-  }
-  return row.back();
-}
-
-TEST(EditDistance, MatchesTheTableOrBoundsIt) {
-  Random random(0, "edits");
-  for (int i = 0; i < 1000; ++i) {
-    std::array texts = {random_bytes(random.below(90), random),
-                        random_bytes(random.below(90), random)};
-    for (Bytes& text : texts)
-      std::ranges::transform(text, text.begin(), [](uint8_t byte) { return byte % 3; });
-    const size_t exact = plain_edit_distance(texts[0], texts[1]),
-                 found = edit_distance(texts[0], texts[1]);
-    ASSERT_TRUE(std::min(texts[0].size(), texts[1].size()) <= 64 ? found == exact : found >= exact)
-        << i;
-  }
-}
-
-Cases doubling_cases() {
-  Cases cases{{{{ValueType::kInteger}}, {{ValueType::kInteger}}}, {}};
-  for (const uint8_t value : {0, 3, 10, 77}) {
-    cases.all.push_back(
-        {{{value, 0, 0, 0, 0, 0, 0, 0}}, {{static_cast<uint8_t>(2 * value), 0, 0, 0, 0, 0, 0, 0}}});
-  }
-  return cases;
-}
-
-TEST(Edits, InsertionAndDeletionKeepTheSizeOnAverage) {
-  const Cases cases = doubling_cases();
-  const Problem problem(cases, 0);
-  const CaseGenes genes(problem);
-  Random random(0, "size");
-  double instructions = 0, changed = 0;
-  for (int i = 0; i < 2000; ++i) {
-    Bytes code(20, 0x01);
-    insert_and_delete(code, genes, 0.1, random);
-    instructions += std::ranges::count_if(code, [](uint8_t byte) { return byte < kOperandFlag; });
-    changed += code != Bytes(20, 0x01);
-  }
-  EXPECT_NEAR(instructions / 2000, 20, 0.2);
-  EXPECT_GT(changed, 1500);
-}
-
 TEST(Edits, CrossoverKeepsSharedStrandsAndOneOutput) {
   const Bytes mother = assemble("vote 1\n.strand\nvote 2\n.strand\noutput\nemit"),
               father = assemble("vote 3\n.strand\nvote 2\n.strand\noutput\nprint");
@@ -118,17 +67,6 @@ TEST(Edits, CrossoverKeepsSharedStrandsAndOneOutput) {
     EXPECT_EQ(std::ranges::count(child, assemble("vote 2")[1]), 1);
   }
   EXPECT_EQ(children.size(), 8);
-}
-
-TEST(Simplification, RemovesWhatTheCasesDoNotNeed) {
-  const Cases cases = doubling_cases();
-  const Problem problem(cases, 0);
-  const Bytes body = assemble("add 5\nsub 5\nifgt 900\nload 1\nend\nadd r0\nmax -40");
-  Random random(0, "simplify");
-  Solution small{body, CaseEvaluator(problem).assess(body)};
-  simplify(small, problem, CaseGenes(problem), random, {});
-  EXPECT_LE(small.body.size(), 2);
-  EXPECT_EQ(CaseEvaluator(problem).assess(small.body).failures, 0);
 }
 
 TEST(ProgramEvaluator, RunsEachLiveCodeOnceAndMarksTheDead) {

@@ -26,6 +26,14 @@ def test_a_function_is_synthesised_saved_and_pickled(tmp_path):
         function("a", 1)
 
 
+def test_a_function_warns_of_an_input_unlike_its_cases():
+    cases = [("ab-12", "12"), ("c-305", "305"), ("def-7", "7")]
+    function = ratoon.synthesize(cases, unlabelled=["gh 48", "i:9"], generations=40)
+    assert function.source.startswith("def transform") and function.doubt("xy-31") is None
+    with pytest.warns(UserWarning, match="has a space"):
+        assert function("gh 48") == "48"
+
+
 def test_a_program_evolves_against_a_python_fitness():
     def errors(program):
         outputs = [program(word) for word in [b"abc", b"xy", b"m"]]

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "ratoon/base/error.h"
-#include "ratoon/machine/program.h"
 
 namespace ratoon {
 namespace {
@@ -66,30 +65,6 @@ Archive new_archive(std::string_view kind, const std::map<std::string, std::stri
   archive.set_text("kind", std::string(kind));
   archive.set_text("settings", Json(settings).dump());
   return archive;
-}
-
-std::string types_text(const std::vector<ValueType>& types) {
-  Json names = Json::array();
-  for (const ValueType type : types) names.push_back(describe(type));
-  return names.dump();
-}
-
-std::vector<ValueType> restore_types(const std::string& text) {
-  std::vector<ValueType> types;
-  for (const Json& name : Json::parse(text)) types.push_back(parse_type(name.get<std::string>()));
-  return types;
-}
-
-Function restore_function(const Archive& archive) {
-  Function function{{restore_types(archive.text("inputs")), restore_types(archive.text("outputs"))},
-                    restore_bytecode(archive),
-                    Json::parse(archive.text("settings"))};
-  const auto& [inputs, outputs] = function.signature;
-  if (inputs.empty() || outputs.empty() ||
-      Program(function.bytecode).strand_count() != outputs.size()) {
-    throw InputError("damaged: it needs an input, and one strand for each output");
-  }
-  return function;
 }
 
 }  // namespace
@@ -161,9 +136,7 @@ Bytes serialize(const Model& model) {
 
 Bytes serialize(const Function& function) {
   Archive archive = new_archive(Function::kKind, function.settings);
-  archive.set_text("inputs", types_text(function.signature.inputs));
-  archive.set_text("outputs", types_text(function.signature.outputs));
-  store_bytecode(function.bytecode, archive);
+  function.store(archive);
   return archive.serialize();
 }
 
@@ -178,8 +151,10 @@ Saved parse_saved(ByteView bytes, const std::string& name) try {
         "its format is version {}, and this Ratoon reads up to version {}; upgrade Ratoon", version,
         kFormatVersion);
   }
-  if (archive.text("kind") == Function::kKind) return restore_function(archive);
-  return restore_model(archive);
+  if (archive.text("kind") != Function::kKind) return restore_model(archive);
+  Function function = Function::restore(archive);
+  Json::parse(archive.text("settings")).get_to(function.settings);
+  return function;
 } catch (const InputError& error) {
   throw InputError("{}: {}", name, error.what());
 } catch (const Json::exception& error) {
@@ -205,14 +180,23 @@ const Bytes& bytecode_of(const Model& model, const std::string& name) {
 
 const Bytes& bytecode_in(const Saved& saved, const std::string& name) {
   const auto* function = std::get_if<Function>(&saved);
-  return function != nullptr ? function->bytecode : bytecode_of(std::get<Model>(saved), name);
+  if (function == nullptr) return bytecode_of(std::get<Model>(saved), name);
+  if (function->expressions.empty()) return function->bytecode;
+  throw InputError(
+      "{}: a synthesised function has no bytecode; decompile it, or export it with --format python "
+      "or c",
+      name);
 }
 
-ProgramFile load_program(const Path& path) {
+ProgramFile load_program(const Path& path, std::optional<Function>* function) {
   Bytes bytes = read_file(path, kMaxProgramBytes);
   if (!Archive::recognises(bytes)) return {std::move(bytes), std::nullopt};
   const Saved saved = parse_saved(bytes, path.string());
   const auto* model = std::get_if<Model>(&saved);
+  if (model == nullptr && function != nullptr && !std::get<Function>(saved).expressions.empty()) {
+    *function = std::get<Function>(saved);
+    return {};
+  }
   return {bytecode_in(saved, path.string()),
           model != nullptr ? std::optional(model->schema) : std::nullopt};
 }

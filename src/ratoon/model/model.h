@@ -65,6 +65,7 @@ struct ProgramFile {
   Bytes bytecode;
   std::optional<Schema> schema;  // Only a trained model has one.
 };
-ProgramFile load_program(const Path& path);
+// A synthesised function that has no bytecode goes in `function`, and without that is refused.
+ProgramFile load_program(const Path& path, std::optional<Function>* function = nullptr);
 
 }  // namespace ratoon

@@ -121,7 +121,8 @@ Json model_report(const Path& path, const Path& data, const LabelledSource& sour
     report.update({{"kind", function->kKind},
                    {"settings", function->settings},
                    {"signature", describe(function->signature)},
-                   {"source", decompile(function->bytecode)}});
+                   {"source", function->expressions.empty() ? decompile(function->bytecode)
+                                                            : function_source(*function)}});
     return report;
   }
   const Schema& schema = model->schema;

@@ -146,11 +146,13 @@ JobResult run_training(const Job& job, TrainingData data, const TrainOptions& op
   return frame.close(std::move(result));
 }
 
-JobResult run_synthesis(const Job& job, const Cases& cases, const std::optional<Cases>& test,
-                        const SynthOptions& options, Workers& workers) {
+std::pair<JobResult, Function> run_synthesis(const Job& job, const Cases& cases,
+                                             const std::optional<Cases>& test,
+                                             const SynthOptions& options, Workers& workers) {
   RunIdentity identity = stored_settings(options);
   State bytes;
   for (Case given : cases.all) bytes(given.inputs, given.outputs);
+  for (Case given : cases.unlabelled) bytes(given.inputs);
   Fingerprint print;
   print.add(bytes.saved());
   print.add(bytes_of(describe(cases.signature)));
@@ -162,11 +164,14 @@ JobResult run_synthesis(const Job& job, const Cases& cases, const std::optional<
   const auto [function, progress, ending] = synthesize(cases, options, workers, frame.hooks);
   JobResult result = frame.save(serialize(function), progress, ending);
   result.summary["training"] = exactness(function, cases, workers);
-  // Simplification, and the larger budget of a saved program, can mend further cases.
+  // The larger budget of a saved program can mend further cases.
   result.progress.best.accuracy = result.summary["training"]["accuracy"];
   if (test && ending != Ending::kInterrupted)
     result.summary["test"] = exactness(function, *test, workers);
-  return frame.close(std::move(result));
+  if (function.is_rote)
+    result.notes.emplace_back(
+        "the program is no shorter than its examples, so it may only list them; give more");
+  return {frame.close(std::move(result)), function};
 }
 
 Json exactness(const Function& function, const Cases& cases, Workers& workers) {

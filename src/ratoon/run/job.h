@@ -33,8 +33,9 @@ struct JobResult {
 
 JobResult run_training(const Job& job, TrainingData data, const TrainOptions& options,
                        Workers& workers);
-JobResult run_synthesis(const Job& job, const Cases& cases, const std::optional<Cases>& test,
-                        const SynthOptions& options, Workers& workers);
+std::pair<JobResult, Function> run_synthesis(const Job& job, const Cases& cases,
+                                             const std::optional<Cases>& test,
+                                             const SynthOptions& options, Workers& workers);
 
 // The keys "examples", "accuracy", "failures", and "lines" with the first few that fail.
 nlohmann::ordered_json exactness(const Function& function, const Cases& cases, Workers& workers);

@@ -12,8 +12,8 @@ constexpr Seconds kGrace{0.2};
 // Asking whether to stop may have to wait for Python's lock.
 constexpr Seconds kAskingGap{0.05};
 
-// One island's generation, or the simplification, takes minutes on long cases. The loop cannot see
-// into those, so this ends them from within.
+// One island's generation can take minutes on long cases. The loop cannot see into it, so this
+// ends it from within.
 class Overseer {
  public:
   Overseer(std::optional<Seconds> time, std::function<bool()> is_stopping)
@@ -75,15 +75,11 @@ Synthesized synthesize(const Cases& cases, const SynthOptions& options, Workers&
     overseer.set_elapsed(progress.elapsed);
     return hooks.observe(progress, learner);
   };
-  auto [best, progress, ending, estimate] = run_generations(synthesis, limits, start, timed);
-  const Clock::time_point searched = Clock::now();
-  try {
-    if (ending != Ending::kInterrupted) synthesis.simplify();
-  } catch (const GivenUp& given_up) {
-    if (given_up.ending == Ending::kInterrupted) ending = given_up.ending;
-  }
-  progress.elapsed += Clock::now() - searched;
-  return {{cases.signature, synthesis.program(), stored_settings(options)}, progress, ending};
+  const Outcome outcome = run_generations(synthesis, limits, start, timed);
+  Function function = synthesis.function();
+  function.settings = stored_settings(options);
+  function.remember(cases);
+  return {std::move(function), outcome.progress, outcome.ending};
 }
 
 }  // namespace ratoon

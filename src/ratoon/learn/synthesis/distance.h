@@ -1,19 +1,29 @@
 #pragma once
 
-#include "ratoon/data/cases/values.h"
+#include "ratoon/model/expression/block_table.h"
 
-namespace ratoon {
+namespace ratoon::synth {
 
-// How far an output is from the expected one. Both are 0 only if it is exact.
+// How far an output is from the expected one.
 struct Miss {
-  float edits;  // Bytes of text, or integers, to insert, delete or change.
-  float gap;    // How far apart they are where they first differ; in text, the earlier the worse.
+  // Roughly what it takes to describe the correction. It is 0 only if the output is exact.
+  float bits = 0;
+  // Where just one number or one byte is wrong, by how much. Otherwise 0.
+  int64_t offset = 0;
 };
 
-Miss measure_miss(ByteView output, ByteView expected, ValueType type);
+// What of a wrong text counts in its favour. Each misleads a search in its own way.
+enum class Credit : uint8_t { kAllShared, kStart, kEnd };
 
-// Exact if the shorter text, without what both start and end with, has at most 64 bytes.
-// Otherwise an upper bound, which takes time in proportion to the length.
-size_t edit_distance(ByteView first, ByteView second);
+Miss measure_miss(Datum output, Datum expected, Type type, Credit credit = Credit::kAllShared);
 
-}  // namespace ratoon
+// The lengths of two texts' longest common subsequences, of bytes and of pairs of neighbouring
+// bytes. A text's start and end each make a pair too.
+struct Overlap {
+  size_t bytes = 0, pairs = 0;
+};
+// Exact if `pattern` has at most 63 bytes. Longer ones are compared piece by piece, in time that
+// is in proportion to the length.
+Overlap overlap_of(std::string_view pattern, std::string_view text);
+
+}  // namespace ratoon::synth

@@ -5,87 +5,83 @@
 #include "ratoon/base/state.h"
 #include "ratoon/data/cases/cases.h"
 #include "ratoon/learn/synthesis/distance.h"
-#include "ratoon/machine/interpreter.h"
+#include "ratoon/model/expression/evaluator.h"
+#include "ratoon/model/text_shapes.h"
 
-namespace ratoon {
+namespace ratoon::synth {
 
-// One output of the cases, for which one strand is sought.
-//
-// Only the strand's body evolves. The frame around it follows from the types: it puts the first
-// integer and boolean inputs in registers, views the first string or list, and at the end emits the
-// accumulator if the output is an integer or a boolean.
-class Problem {
- public:
+// One output of the cases, for which one expression is sought.
+struct Problem {
+  struct Row {
+    std::vector<Datum> inputs;
+    Evaluator::Allowance allowance;
+    Datum expected{"", 0};
+    float blank_bits = 0;      // The miss of an empty output.
+    bool is_familiar = false;  // Of a row without a label: whether it looks like those with one.
+  };
+
   // The cases must outlive it.
   Problem(const Cases& cases, size_t output);
 
-  const Cases& cases() const { return cases_; }
-  ValueType type() const { return cases_.signature.outputs[output_]; }
-  ByteView expected(size_t index) const { return cases_.all[index].outputs[output_]; }
-  size_t size() const { return cases_.all.size(); }
-  size_t most_steps(size_t index) const { return budgets_[index].steps; }
-  // The registers from r0 up that hold inputs.
-  size_t input_registers() const { return input_registers_; }
-
-  void frame(ByteView body, Bytes& strand) const;
-
-  // Nothing if the strand runs out of steps or memory.
-  std::optional<Miss> attempt(const Program& strand, size_t index, Interpreter& interpreter) const;
+  Scope inputs;
+  Type type;
+  std::vector<Row> labelled;    // Smallest first.
+  std::vector<Row> unlabelled;  // A varied few of them.
+  // Copies of labelled rows with other letters and digits. They only tell programs apart.
+  std::vector<Row> probes;
+  TextShapes output_shapes;  // If it is text.
+  double blank_bits = 0;
 
  private:
-  const Cases& cases_;
-  size_t output_;
-  size_t input_registers_ = 0;
-  Bytes opening_, closing_;
-  std::vector<ByteView> inputs_;  // Those of each case, in a row.
-  std::vector<Budget> budgets_;
+  Row row_of(const std::vector<Bytes>& values, const Signature& signature, size_t more_items);
+  void add_unlabelled(const Cases& cases);
+  void add_probes(const Cases& cases);
+
+  DatumStore store_;
+  std::vector<std::vector<Bytes>> probe_bytes_;
 };
 
-// How a body does on all the cases.
+// How an expression does on all the labelled rows.
 struct CaseErrors {
   size_t failures = 0;
-  double edits = 0;
+  double bits = 0;
 
-  auto operator<=>(const CaseErrors&) const = default;
-  void transfer(State& state) { state(failures, edits); }
+  void transfer(State& state) { state(failures, bits); }
+};
+
+// How an expression that fits the labelled rows does on the others.
+struct Conduct {
+  double oddness = 0;        // In bits: how often it finds nothing, or gives text of a new shape.
+  uint64_t fingerprint = 0;  // Of its outputs.
 };
 
 // Called from any thread every few milliseconds of work. By throwing, it cuts the work short.
 using Pulse = std::function<void()>;
 
-// Runs bodies on one problem, and counts the executions.
+// Runs expressions on one problem, and counts the executions.
 class CaseEvaluator {
  public:
   explicit CaseEvaluator(const Problem& problem, Pulse pulse = {})
       : problem_(problem), pulse_(std::move(pulse)) {}
 
-  void load(ByteView body);
-  std::optional<Miss> attempt(size_t index) {
-    ++executions_;
-    steps_since_pulse_ += problem_.most_steps(index);
-    if (steps_since_pulse_ > kStepsPerPulse) beat();
-    return problem_.attempt(program_, index, interpreter_);
-  }
-  // Gives up, with what it has counted, once there are more than `most_failures`.
-  CaseErrors assess(ByteView body, size_t most_failures = SIZE_MAX);
+  Miss attempt(const Expression& expression, size_t index, Credit credit = Credit::kAllShared);
+  CaseErrors assess(const Expression& expression);
+  Conduct conduct(const Expression& expression);
 
   size_t executions() const { return executions_; }
-  void transfer(State& state) { state(executions_); }
+  // In steps. It stands for time, and does not depend on the machine.
+  int64_t work() const { return work_; }
+  void transfer(State& state) { state(executions_, work_); }
 
  private:
-  static constexpr size_t kStepsPerPulse = 1'000'000;
-
-  void beat() {
-    steps_since_pulse_ = 0;
-    if (pulse_) pulse_();
-  }
+  std::optional<Datum> run(const Expression& expression, const Problem::Row& row);
 
   const Problem& problem_;
   Pulse pulse_;
-  Bytes strand_;
-  Program program_;
-  Interpreter interpreter_;
-  size_t executions_ = 0, steps_since_pulse_ = 0;
+  Evaluator evaluator_;
+  Bytes encoded_;
+  size_t executions_ = 0;
+  int64_t work_ = 0, steps_since_pulse_ = 0;
 };
 
-}  // namespace ratoon
+}  // namespace ratoon::synth

@@ -2,13 +2,17 @@
 
 // Evolves a program from input and output cases. docs/synthesis.md explains the method.
 
-#include <deque>
+#include <functional>
+#include <memory>
 
 #include "ratoon/base/options.h"
 #include "ratoon/learn/learner.h"
-#include "ratoon/learn/synthesis/island.h"
+#include "ratoon/learn/synthesis/released_search.h"
 
 namespace ratoon {
+namespace synth {
+class OutputSearch;
+}
 
 struct SynthesisOptions {
   size_t islands = 4;
@@ -17,44 +21,36 @@ struct SynthesisOptions {
   void declare(OptionTable& table);
 };
 
-// Each output is sought on its own, and becomes one strand. The cases are both the training and the
-// validation examples, and an evaluation is one execution on one case.
+// Each output is sought on its own. The cases are both the training and the validation examples,
+// and an evaluation is one execution on one case.
 class Synthesis final : public Learner {
  public:
-  // The cases and the workers must outlive it. After the pulse has thrown, only program() and the
-  // figures are of use.
+  // The cases and the workers must outlive it. Any thread calls `pulse` every few milliseconds of
+  // work, and by throwing it cuts the work short. Only function() and the figures are then of use.
   Synthesis(const Cases& cases, const SynthesisOptions& options, uint64_t seed, Workers& workers,
-            Pulse pulse = {});
+            const std::function<void()>& pulse = {});
+  ~Synthesis() override;
 
   void step(std::optional<double> spent) override;
   Score validate() override;
-  Evolved candidate() const override { return ProgramModel{program()}; }
+  // The loop keeps nothing of use for it: the best is function().
+  Evolved candidate() const override { return ProgramModel{}; }
   size_t evaluations() const override;
   std::vector<Figure> figures() const override;
-  StoppingRule stopping_rule() const override {
-    return {.patience = SIZE_MAX / 2, .is_solved = is_solved()};
-  }
-  bool is_solved() const;
+  StoppingRule stopping_rule() const override;
   void transfer(State& state) override;
 
-  // Makes the best strands as short as it can.
-  void simplify();
-  Bytes program() const;
+  // The best so far, without its settings.
+  Function function() const;
 
  private:
-  struct Output {
-    Output(const Cases& cases, size_t index) : problem(cases, index), genes(problem) {}
+  Function expressions() const;
 
-    Problem problem;
-    CaseGenes genes;
-    std::deque<Island> islands;
-    Solution best;
-  };
-
-  const uint64_t seed_;
+  const Cases& cases_;
+  const SynthesisOptions options_;
   Workers& workers_;
-  const Pulse pulse_;
-  std::deque<Output> outputs_;
+  std::vector<std::unique_ptr<synth::OutputSearch>> outputs_;
+  synth::ReleasedSearch released_;
 };
 
 }  // namespace ratoon
