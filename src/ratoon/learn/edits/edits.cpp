@@ -156,28 +156,6 @@ void edit_byte(Bytes& code, Random& random) {
   if (!code.empty()) random.pick(code) = byte;
 }
 
-void insert_and_delete(Bytes& code, const Genes& genes, double rate, Random& random) {
-  const size_t before = count_instructions(code);
-  for (size_t number = before + 1; number-- > 0;) {
-    if (random.uniform() < rate) insert_gene(code, place_of(code, number), genes, random);
-  }
-  const size_t after = count_instructions(code);
-  for (size_t number = after; number-- > 0;) {
-    if (random.below(after) < before) continue;
-    const size_t first = place_of(code, number);
-    replace(code, {first, operands_end(code, first + 1)});
-  }
-}
-
-void delete_something(Bytes& code, Random& random) {
-  const Stretch chosen = random_instruction(code, random);
-  if (chosen.end - chosen.first > 1 && random.one_in(3)) {
-    code.erase(code.begin() + chosen.first + 1 + random.below(chosen.end - chosen.first - 1));
-  } else {
-    replace(code, chosen);
-  }
-}
-
 Bytes cross_strands(ByteView mother, ByteView father, Random& random) {
   std::array parents = {strands_of(mother), strands_of(father)};
   if (random.one_in(2)) std::swap(parents[0], parents[1]);

@@ -33,13 +33,6 @@ void delete_strand(Bytes& code, Random& random);
 // Gives one byte a random value.
 void edit_byte(Bytes& code, Random& random);
 
-// Inserts a gene at each place with the chance `rate`, and then deletes instructions at random, as
-// many on average as it added.
-void insert_and_delete(Bytes& code, const Genes& genes, double rate, Random& random);
-
-// Deletes an instruction or an item of its list.
-void delete_something(Bytes& code, Random& random);
-
 // A strand that both parents have is inherited. One that only one of them has is inherited with
 // even chance, except that the child's output comes from the mother or the father alone.
 Bytes cross_strands(ByteView mother, ByteView father, Random& random);
