@@ -21,6 +21,9 @@ ratoon_layer(export COLD PUBLIC ratoon_model PRIVATE ratoon_language system::pro
 ratoon_embed(ratoon_export c_runtime.inc export/runtime/*.c data/encode/plane_formulas.h
   data/recordings/log_mel_formulas.h model/novelty/novelty_formulas.h)
 ratoon_embed(ratoon_export chip_prices.inc export/chip_prices.csv)
+ratoon_embed(ratoon_export python_blocks.inc model/expression/blocks.py)
+ratoon_embed(ratoon_export c_blocks.inc model/expression/block_types.h
+  model/expression/blocks.h export/function_interface.h)
 ratoon_layer(learn PUBLIC ratoon_export ratoon_search PRIVATE ratoon_device ratoon_language ratoon_simd)
 ratoon_embed(ratoon_learn row_hash.inc ${PROJECT_SOURCE_DIR}/programs/row_hash.rasm)
 

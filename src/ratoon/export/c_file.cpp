@@ -85,6 +85,7 @@ CModel assemble(const Model& model, Score score) {
 }  // namespace
 
 std::string with_prefix(std::string_view text, const std::string& prefix) {
+  check_prefix(prefix);
   std::string capitals = prefix, result;
   for (char& c : capitals) c = static_cast<char>(std::toupper(c));
   for (size_t at = 0; at < text.size(); ++at) {
@@ -121,7 +122,6 @@ CModel c_model(const Model& model, CForm form) {
 }
 
 CFiles c_files(const CModel& model, const std::string& prefix, std::string_view preface) {
-  check_prefix(prefix);
   const std::string opening =
       fmt::format("{}: an evolved {}. It is C99, with no library calls, heap or recursion. */\n\n",
                   kCOpening, model.kind);

@@ -4,6 +4,7 @@
 
 #include "ratoon/export/arduino.h"
 #include "ratoon/export/footprint.h"
+#include "ratoon/export/function_export.h"
 #include "ratoon/export/onnx.h"
 #include "ratoon/language/assembler.h"
 #include "ratoon/machine/bounds.h"
@@ -19,7 +20,8 @@ bool is_exported(ByteView opening) {
   // The first two fields of an ONNX file are its version and its producer.
   constexpr size_t kProducerPlace = 4;
   const std::string_view text = text_of(opening);
-  return text.starts_with(kCOpening) || text.starts_with(kPropertiesOpening) ||
+  return text.starts_with(kCOpening) || text.starts_with(kPythonOpening) ||
+         text.starts_with(kPropertiesOpening) ||
          (text.starts_with('\x08') && text.find("Ratoon") == kProducerPlace) ||
          kBytecodeOutput.recognises(opening);
 }
@@ -41,7 +43,12 @@ class Exporter {
     if (options_.format == ExportFormat::kBytecode) {
       write_files({{output_, std::string(text_of(bytecode_in(saved, name_)))}});
     } else if (model == nullptr) {
-      throw InputError("{}: a synthesised function can be exported only as bytecode", name_);
+      write_function(std::get<Function>(saved));
+    } else if (options_.format == ExportFormat::kPython) {
+      throw InputError(
+          "{}: --format python is for a model from synth; decompile prints a trained program as "
+          "Python",
+          name_);
     } else if (options_.format == ExportFormat::kOnnx) {
       write_onnx(*model);
     } else {
@@ -60,6 +67,19 @@ class Exporter {
       result_.text += fmt::format("wrote {} bytes to {}\n", text.size(), path.string());
       result_.summary["files"].push_back(path.string());
     }
+  }
+
+  void write_function(const Function& function) {
+    const bool is_c = options_.format == ExportFormat::kC;
+    if ((!is_c && options_.format != ExportFormat::kPython) || options_.compact ||
+        options_.chip != nullptr)
+      throw InputError(
+          "{}: a synthesised function takes --format python or c, and no --compact or --chip",
+          name_);
+    if (is_c)
+      return write_files(
+          c_paths(naming_faults(name_, [&] { return function_c(function, options_.prefix); })));
+    write_files({{output_, naming_faults(name_, [&] { return function_python(function); })}});
   }
 
   void note_bytecode(const Model& model) {
@@ -188,10 +208,9 @@ class Exporter {
 }  // namespace
 
 void ExportOptions::declare(OptionTable& table) {
-  table.add(
-      "format", format, {"bytecode", "c", "arduino", "onnx"},
-      "The form to write. Bytecode is for programs, and ONNX for networks. An Arduino library "
-      "is a folder.");
+  table.add("format", format, {"bytecode", "c", "arduino", "onnx", "python"},
+            "The form to write. Bytecode is for programs, ONNX for networks, and Python for a "
+            "model from synth. An Arduino library is a folder.");
   table.begin_group("C", {"--format c or arduino", [this] {
                             return format == ExportFormat::kC || format == ExportFormat::kArduino;
                           }});

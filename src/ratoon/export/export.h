@@ -7,7 +7,7 @@
 
 namespace ratoon {
 
-enum class ExportFormat { kBytecode, kC, kArduino, kOnnx };
+enum class ExportFormat { kBytecode, kC, kArduino, kOnnx, kPython };
 
 struct ExportOptions {
   ExportFormat format = ExportFormat::kBytecode;
