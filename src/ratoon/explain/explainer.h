@@ -51,18 +51,6 @@ class Explainer {
   std::unique_ptr<const Inside> inside_;
 };
 
-// Each of these makes its own Explainer.
-inline Summary summary_of(const Model& model, Workers& workers) {
-  return Explainer(model).summary(workers);
-}
-inline Summary summarize(const Model& model, const Examples& examples, Workers& workers) {
-  return Explainer(model).summarize(examples, workers);
-}
-inline Contributions find_contributions(const Model& model, std::span<const uint8_t* const> inputs,
-                                        Workers& workers) {
-  return Explainer(model).contributions(inputs, workers);
-}
-
 // Evidence for and against: for each output and then each input byte, the covariance of that byte
 // with the output's lead over the mean of all. Positive means that a higher byte goes with a higher
 // score. The bytes have Schema::byte_shape().
