@@ -11,14 +11,14 @@ namespace ratoon {
 namespace {
 
 // The process holds up to so many points, and then forgets down to the second number.
-constexpr size_t kMostKnown = 160, kKeptKnown = kMostKnown * 4 / 5;
+constexpr size_t kMostKnown = 128, kKeptKnown = kMostKnown * 4 / 5;
 // The latest are never forgotten, or the search would go straight back to them.
 constexpr size_t kLatestKept = 16;
 constexpr size_t kLeastKnown = 4;  // Fewer make no model.
 // The hyperparameters take a step each time the points have grown by this share.
-constexpr double kGrowthForStep = 1.0 / 40;
+constexpr double kGrowthForStep = 1.0 / 24;
 // Generations on the model: those bred from known points, and those from the best candidates.
-constexpr size_t kWideRounds = 4, kNarrowRounds = 6;
+constexpr size_t kWideRounds = 3, kNarrowRounds = 5;
 constexpr size_t kLeaders = 4;  // The best candidates, from which the narrow rounds breed.
 // Crossover, a difference and a fresh draw each make one child in so many, and mutation the rest.
 constexpr size_t kLots = 8;
