@@ -21,7 +21,9 @@ def shown(value: Any) -> str:
 def number(name: str, value: Any) -> float:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
-    if not isinstance(value, numbers.Real):
+    if not isinstance(
+        value, (int, float, numbers.Real)
+    ):  # The first two are the quickest to check.
         raise TypeError(f"{name} must be a number, not {shown(value)}")
     if math.isnan(value):
         raise ValueError(f"{name} must be a number, not NaN")

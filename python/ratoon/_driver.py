@@ -1,8 +1,8 @@
 """What the searches for one objective and for several share."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -22,6 +22,7 @@ Objective = Callable[[Any], Any]
 Found = TypeVar("Found")
 
 USUAL_BUDGET = 10_000
+_NO_OPERATORS = nullcontext()
 
 
 def _budget(max_evaluations: Any) -> int:
@@ -89,10 +90,9 @@ class Driver(Generic[Found]):
             with self._operating():
                 native.tell_points(native.members()[: len(losses)], np.c_[losses], 0, 0)
 
-    @contextmanager
-    def _operating(self) -> Iterator[None]:
+    def _operating(self) -> AbstractContextManager[None]:
         """Within this, the library may call the user's own operators."""
-        yield
+        return _NO_OPERATORS
 
     def ask(self, count: int | None = None) -> Any:
         """The generation's candidates, which stay the same until they are told.
@@ -114,7 +114,7 @@ class Driver(Generic[Found]):
         order, or your own. `constraints` has a value or a row for each, which must be at most 0.
         `spent` is the share of the budget that is used up. An ES shrinks its steps by it.
         """
-        if np.ndim(spent) > 0 or isinstance(scores, Mapping):
+        if isinstance(scores, dict) or (not isinstance(spent, (int, float)) and np.ndim(spent) > 0):
             raise TypeError("the scores come first, and any points by name: tell(scores, x=points)")
         spent, values = _checks.number("spent", spent), numbers_of("scores", scores)
         points = None if x is None else self._form.rows(x, self._native.variables)
