@@ -29,6 +29,7 @@ Value load(const uint8_t* bytes) {
 
 // The usual sizes take one load.
 Value signed_value(ByteView bytes) {
+  if (bytes.size() == sizeof(int16_t)) return load<int16_t>(bytes.data());
   if (bytes.size() == sizeof(int32_t)) return load<int32_t>(bytes.data());
   if (bytes.size() == sizeof(Value)) return load<Value>(bytes.data());
   uint64_t value = 0;

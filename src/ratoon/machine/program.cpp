@@ -15,8 +15,6 @@ class BlockResolver {
 
   void add(Instruction instruction) {
     switch (instruction.op) {
-      case Op::kReserved:
-      case Op::kNop: return;
       case Op::kEnd: return close();
       case Op::kDone: return close_all();
       case Op::kElse:
@@ -60,9 +58,12 @@ class BlockResolver {
 void decode_strand(ByteView strand, std::vector<Instruction>& code, int version) {
   BlockResolver blocks(code);
   for (size_t at = operands_end(strand, 0); at < strand.size();) {
-    const bool exists = kForms[strand[at]].since <= version;
-    const Instruction instruction = read_instruction(strand, at);
-    if (exists) blocks.add(instruction);
+    const Form& form = kForms[strand[at]];
+    if (form.since > version || is_one_of(form.op, Op::kNop, Op::kReserved)) {
+      at = operands_end(strand, at + 1);
+    } else {
+      blocks.add(read_instruction(strand, at));
+    }
   }
   blocks.close_all();
 }
@@ -104,11 +105,11 @@ std::span<const Program::Tag> Program::tags_before(size_t end) const {
 std::optional<size_t> nearest_strand(std::span<const Program::Tag> tags, int32_t motif) {
   std::optional<size_t> nearest;
   int fewest = std::numeric_limits<int>::max();
-  for (const Program::Tag& tag : tags) {
-    const int differences = std::popcount(static_cast<uint32_t>(tag.value ^ motif));
-    if (differences > fewest) continue;
+  for (auto tag = tags.rbegin(); tag != tags.rend() && fewest > 0; ++tag) {
+    const int differences = std::popcount(static_cast<uint32_t>(tag->value ^ motif));
+    if (differences >= fewest) continue;
     fewest = differences;
-    nearest = tag.strand;
+    nearest = tag->strand;
   }
   return nearest;
 }
