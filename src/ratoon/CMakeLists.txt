@@ -25,7 +25,7 @@ ratoon_embed(ratoon_export python_blocks.inc model/expression/blocks.py)
 ratoon_embed(ratoon_export c_blocks.inc model/expression/block_types.h
   model/expression/blocks.h export/function_interface.h)
 ratoon_layer(learn PUBLIC ratoon_export ratoon_search PRIVATE ratoon_device ratoon_language ratoon_simd)
-ratoon_embed(ratoon_learn row_hash.inc ${PROJECT_SOURCE_DIR}/programs/row_hash.rasm)
+ratoon_embed(ratoon_learn founders.inc ${PROJECT_SOURCE_DIR}/programs/row_*.rasm)
 
 ratoon_layer(run COLD PUBLIC ratoon_learn ratoon_explain PRIVATE tomlplusplus::tomlplusplus ZLIB::ZLIB)
 ratoon_embed(ratoon_run named_recipes.inc ${PROJECT_SOURCE_DIR}/recipes/*.toml)

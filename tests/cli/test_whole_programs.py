@@ -4,7 +4,7 @@ import statistics
 import pytest
 from conftest import FASHION, ROOT, ratoon, ratoon_json, refusal, write_folder
 
-SMALL = ["--recipe", "zyme-mnist4", "--pairs", 40, "--brood", 5]
+SMALL = ["--recipe", "zyme-mnist4-voters", "--pairs", 40, "--brood", 5]
 
 
 @pytest.fixture(scope="module")
@@ -17,8 +17,9 @@ def rows(path):
     return [{key: float(value or "nan") for key, value in line.items()} for line in lines]
 
 
-def test_the_recipe_follows_the_articles_protocol(digits, tmp_path):
-    train = ["train", digits, "-o", tmp_path / "m", "--recipe", "zyme-mnist4", "--test", digits]
+@pytest.mark.parametrize("recipe", ["zyme-mnist4", "zyme-mnist4-voters"])
+def test_the_recipe_follows_the_articles_protocol(digits, tmp_path, recipe):
+    train = ["train", digits, "-o", tmp_path / "m", "--recipe", recipe, "--test", digits]
     assert "training on 520 examples" in ratoon(*train, "--generations", 0).stderr
     result = ratoon_json(*train, "--generations", 2)
     assert result["evaluations"] == 2 * 500 * 30
@@ -33,7 +34,8 @@ def test_the_recipe_follows_the_articles_protocol(digits, tmp_path):
     assert len({row["test_accuracy"] for row in members[:50]}) == 1
     for row in rows(tmp_path / "m.run/history.csv")[1:]:
         shares = [row[fate] for fate in ["dead", "neutral", "worse", "better"]]
-        assert sum(shares) == pytest.approx(1) and min(shares) > 0 and row["skipped"] > 0
+        assert sum(shares) == pytest.approx(1) and min(shares) > 0
+        assert (row["skipped"] > 0) == recipe.endswith("voters")
 
 
 def test_the_start_is_the_row_hash_and_scores_at_chance(tmp_path):

@@ -180,6 +180,20 @@ Bytes cross_strands(ByteView mother, ByteView father, Random& random) {
   return child;
 }
 
+Bytes cross_in_place(ByteView mother, ByteView father, Random& random) {
+  Bytes child(mother.begin(), mother.end());
+  const std::string_view shared = text_of(mother).substr(0, father.size());
+  for (size_t first = 0; first < shared.size();) {
+    size_t end = first;
+    do {
+      end = std::min(shared.find(static_cast<char>(kSeparator), end + 1), shared.size());
+    } while (end < shared.size() && father[end] != kSeparator);
+    if (random.one_in(2)) std::ranges::copy(father.subspan(first, end - first), &child[first]);
+    first = end;
+  }
+  return child;
+}
+
 Bytes cross_at_a_point(ByteView mother, ByteView father, Random& random) {
   Bytes child(mother.begin(), mother.begin() + random_gap(mother, random));
   child.insert(child.end(), father.begin() + random_gap(father, random), father.end());

@@ -37,6 +37,10 @@ void edit_byte(Bytes& code, Random& random);
 // even chance, except that the child's output comes from the mother or the father alone.
 Bytes cross_strands(ByteView mother, ByteView father, Random& random);
 
+// For parents whose bytes lie in the same places, as under edit_byte. The child is the mother, with
+// the father's bytes in half of the stretches between the separators that they share.
+Bytes cross_in_place(ByteView mother, ByteView father, Random& random);
+
 // The mother's first instructions, then the father's last.
 Bytes cross_at_a_point(ByteView mother, ByteView father, Random& random);
 

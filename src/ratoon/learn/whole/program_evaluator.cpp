@@ -5,16 +5,15 @@
 #include <limits>
 #include <unordered_map>
 
+#include "ratoon/learn/whole/strand_budget.h"
 #include "ratoon/machine/liveness.h"
 #include "ratoon/model/program_model.h"
 
 namespace ratoon {
 namespace {
 
-// Enough for each strand to go over the input once. A program that needs more is dead.
 Budget budget_for(ByteView bytecode, size_t width) {
-  const size_t strands = 1 + std::ranges::count(bytecode, kSeparator);
-  return {.steps = strands * (1024 + width), .memory = strands * (1024 + width)};
+  return budget_of_strands(1 + std::ranges::count(bytecode, kSeparator), width);
 }
 
 // Which operations occur in some bytecode.

@@ -8,6 +8,7 @@
 #include "ratoon/language/assembler.h"
 #include "ratoon/learn/start_program.h"
 #include "ratoon/learn/whole/classifier_genes.h"
+#include "ratoon/learn/whole/mutant_evaluator.h"
 #include "ratoon/learn/whole/program_evaluator.h"
 #include "ratoon/machine/liveness.h"
 #include "ratoon/search/optimizer.h"
@@ -15,11 +16,20 @@
 namespace ratoon {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> kRowHash[] = {
-#include "row_hash.inc"
+struct Founder {
+  std::string_view name, source;
+};
+constexpr Founder kFounders[] = {
+#include "founders.inc"
 };
 
 constexpr size_t kUsualExamplesPerClass = 10;
+
+// Instruction edits lengthen a program as they need. Byte changes have only what it starts with.
+Bytes usual_founder(Edits edits) {
+  const std::string_view name = edits == Edits::kBytes ? "row_checksum" : "row_hash";
+  return assemble(std::ranges::find(kFounders, name, &Founder::name)->source);
+}
 
 class WholeLearner final : public Learner {
  public:
@@ -28,19 +38,19 @@ class WholeLearner final : public Learner {
         options_(options),
         workers_(workers),
         genes_(task.training, class_count(), Random(task.seed, "genes")),
-        validation_(task.validation, class_count()),
+        validate_(evaluator_on(task.validation)),
         ga_(found_population(start)) {
     crown_champion();
   }
 
   void step(std::optional<double> /*spent*/) override {
     ++generation_;
-    const ProgramEvaluator evaluator = draw_batch();
+    const Evaluate evaluate = draw_batch();
     const auto& offspring = ga_.ask([&](const Bytes& mother, const Bytes& father,
                                         Random& random) { return breed(mother, father, random); },
                                     workers_);
-    const ProgramEvaluator::Errors results = evaluator.evaluate(offspring, workers_);
-    count_fates(results, evaluator.evaluate(ga_.members(), workers_).table);
+    const ProgramEvaluator::Errors results = evaluate(offspring);
+    count_fates(results, evaluate(ga_.members()).table);
     ga_.tell(results.table);
     crown_champion();
   }
@@ -87,6 +97,8 @@ class WholeLearner final : public Learner {
   }
 
  private:
+  using Evaluate = std::function<ProgramEvaluator::Errors(std::span<const Bytes> programs)>;
+
   // Against the mother, on the same batch.
   struct Fates {
     size_t dead = 0, neutral = 0, worse = 0, better = 0;
@@ -99,10 +111,21 @@ class WholeLearner final : public Learner {
     return options_.batch.value_or(kUsualExamplesPerClass * class_count());
   }
 
-  ProgramEvaluator draw_batch() const {
+  Evaluate evaluator_on(Examples examples) const {
+    if (options_.edits == Edits::kBytes) {
+      return [this, evaluator = MutantEvaluator(std::move(examples), class_count())](
+                 std::span<const Bytes> programs) {
+        return ProgramEvaluator::Errors{evaluator.evaluate(programs, workers_), programs.size()};
+      };
+    }
+    return [this, evaluator = ProgramEvaluator(std::move(examples), class_count())](
+               std::span<const Bytes> programs) { return evaluator.evaluate(programs, workers_); };
+  }
+
+  Evaluate draw_batch() const {
     Random random(task_.seed, "batch", generation_);
-    return {draw_evenly(task_.training, divide_rounding_up(batch_size(), class_count()), random),
-            class_count()};
+    return evaluator_on(
+        draw_evenly(task_.training, divide_rounding_up(batch_size(), class_count()), random));
   }
 
   BroodGa<Bytes> found_population(const Bytes& start) const {
@@ -113,7 +136,7 @@ class WholeLearner final : public Learner {
                        options_.population * (genomes + sizeof(float) * task_.validation.size()),
                    fmt::format("a generation of {} offspring", offspring_count()));
     std::vector<Bytes> founders(options_.population, start);
-    ErrorTable errors = draw_batch().evaluate(founders, workers_).table;
+    ErrorTable errors = draw_batch()(founders).table;
     if (!errors.has_survivor()) {
       throw InputError(
           "the starting program is dead: within its budget of steps it must output the magic "
@@ -123,10 +146,11 @@ class WholeLearner final : public Learner {
   }
 
   Bytes breed(const Bytes& mother, const Bytes& father, Random& random) const {
-    Bytes child =
-        random.uniform() < options_.crossover ? cross_strands(mother, father, random) : mother;
+    const bool by_bytes = options_.edits == Edits::kBytes;
+    const auto cross = by_bytes ? cross_in_place : cross_strands;
+    Bytes child = random.uniform() < options_.crossover ? cross(mother, father, random) : mother;
     for (size_t i = 0; i < options_.mutations; ++i) {
-      options_.edits == Edits::kBytes ? edit_byte(child, random) : genes_.mutate(child, random);
+      by_bytes ? edit_byte(child, random) : genes_.mutate(child, random);
     }
     return child.size() <= std::max(options_.genome_limit, mother.size()) ? child : mother;
   }
@@ -144,11 +168,13 @@ class WholeLearner final : public Learner {
 
   // The saved model is the best member of any generation. It has no part in selection.
   void crown_champion() {
-    const ErrorTable errors = validation_.evaluate(ga_.members(), workers_).table;
+    const ErrorTable errors = validate_(ga_.members()).table;
     for (size_t i = 0; i < errors.rows(); ++i) {
       if (!champion_.empty() && !(errors.mean(i) < champion_error_)) continue;
       champion_error_ = std::isnan(errors.mean(i)) ? 1 : errors.mean(i);
-      champion_ = live_code(Program(ga_.members()[i])).bytecode;
+      champion_ = ga_.members()[i];
+      // Byte changes cannot grow dead code back, and a run that starts from the model needs it.
+      if (options_.edits != Edits::kBytes) champion_ = live_code(Program(champion_)).bytecode;
     }
   }
 
@@ -156,7 +182,7 @@ class WholeLearner final : public Learner {
   const WholeOptions options_;
   Workers& workers_;
   const ClassifierGenes genes_;
-  const ProgramEvaluator validation_;
+  const Evaluate validate_;
   size_t generation_ = 0;
   BroodGa<Bytes> ga_;
   Fates fates_;
@@ -176,14 +202,15 @@ void WholeOptions::declare(OptionTable& table) {
             "The share of offspring that have strands from both parents.");
   table.add("mutations", mutations, {0, 10'000}, "Random changes to each offspring.");
   table.add("edits", edits, {"instructions", "bytes"},
-            "Whether a change works on whole instructions, or gives one byte a random value.");
+            "Whether a change works on whole instructions, or gives one byte a random value. "
+            "Each has its own founder and crossover.");
   table.add("genome-limit", genome_limit, {1, kMaxProgramBytes},
             "Offspring that would grow past this many bytes are copies of their mother.");
 }
 
 std::unique_ptr<Learner> make_whole_learner(const Task& task, const WholeOptions& options,
                                             const Path& start_from, Workers& workers) {
-  const Bytes start = start_program(task, start_from).value_or(assemble(kRowHash[0].second));
+  const Bytes start = start_program(task, start_from).value_or(usual_founder(options.edits));
   return std::make_unique<WholeLearner>(task, options, start, workers);
 }
 

@@ -21,7 +21,8 @@ struct WholeOptions {
   void declare(OptionTable& table);
 };
 
-// Every founder is a copy of `start_from`, or of programs/row_hash.rasm if there is none. Throws
+// Every founder is a copy of `start_from`. Without one, instruction edits start from
+// programs/row_hash.rasm and byte changes from programs/row_checksum.rasm. Throws
 // InputError if that program is dead. The task and the workers must outlive the learner.
 std::unique_ptr<Learner> make_whole_learner(const Task& task, const WholeOptions& options,
                                             const Path& start_from, Workers& workers);
