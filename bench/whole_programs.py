@@ -1,13 +1,12 @@
 import collections.abc
 import contextlib
-import csv
 import json
 import time
 from collections.abc import Iterator
-from statistics import mean, median
+from statistics import median
 from typing import Any
 
-from common import THREADS, Benchmark, print_table, ratoon, train
+from common import THREADS, Benchmark, print_table, ratoon
 
 
 def pyshgp_executions_per_second(cases: list[dict[str, Any]]) -> float:
@@ -37,35 +36,12 @@ def pyshgp_executions_per_second(cases: list[dict[str, Any]]) -> float:
 
 
 class WholePrograms(Benchmark):
-    """The bytecode article's experiment, and synthesis beside pyshgp."""
+    """Synthesis beside pyshgp."""
 
     def _synth(self, problem: str, *options: object) -> Any:
         cases, test = (self.data / f"synthesis/{problem}.{p}.jsonl" for p in ["train", "test"])
         options = ("--test", test, "--threads", THREADS, "--json", *options)
         return json.loads(ratoon("synth", cases, "-o", self.model, *options))
-
-    def _replicate(self, seed: int, *options: str) -> list[float]:
-        recipe = ["--recipe", "zyme-mnist4", "--seed", seed, "--test", self.mnist]
-        run = train(self.mnist, self.model, *recipe, *options)
-        lines = (self.scratch / "model.run/members.csv").read_text().splitlines()
-        last = list(csv.DictReader(lines))[-50:]
-        return [
-            *(100 * mean(float(m[f"{on}_accuracy"]) for m in last) for on in ["batch", "test"]),
-            *(100 * run[on]["accuracy"] for on in ["member_test", "test"]),
-            run["seconds"],
-        ]
-
-    def article(self) -> None:
-        """Four replicates, and their median."""
-        runs = [self._replicate(seed) for seed in range(4)]
-        runs.append([median(column) for column in zip(*runs, strict=True)])
-        print_table(
-            ["seed", "population, batch", "population, 80", "model, 80", "model, all", "seconds"],
-            (
-                [name, *(f"{figure:.1f}" for figure in run)]
-                for name, run in zip([*"0123", "median"], runs, strict=True)
-            ),
-        )
 
     def synthesis(self) -> None:
         """A run counts as a solution only if every test case is exact."""
