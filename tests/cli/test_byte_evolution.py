@@ -51,7 +51,8 @@ def test_a_generation_changes_no_more_bytes_than_it_has_mutations(digits, tmp_pa
 
 
 def test_random_bytes_lift_the_population_from_chance(digits, tmp_path):
-    train = ["train", digits, "-o", tmp_path / "m", *SMALL, "--generations", 60]
+    train = ["train", digits, "-o", tmp_path / "m", *SMALL, "--generations", 40]
+    train += ["--selection", "tournament"]  # Proportional selection needs a far longer run.
     assert ratoon_json(*train, "--test", digits)["test"]["accuracy"] > 0.5
     history = list(csv.DictReader((tmp_path / "m.run/history.csv").read_text().splitlines()))
     assert statistics.mean(float(row["batch_accuracy"]) for row in history[-5:]) > 0.4
