@@ -152,6 +152,8 @@ class Exporter {
     if (options_.format == ExportFormat::kArduino) make_folders(files);
     write_files(files);
     result_.text += footprint_text_;
+    if (options_.format == ExportFormat::kArduino && footprint_text_.empty())
+      result_.text += "it was not made for a chip, and may not fit a board: train with --chip\n";
     if (const std::optional<Windowing>& windowing = model.schema.windowing)
       result_.text += fmt::format("its stream answers for {}\n", windowing->describe());
   }

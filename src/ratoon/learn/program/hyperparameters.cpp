@@ -49,7 +49,8 @@ std::vector<Hyperparameters> choose_hyperparameters(const Task& task,
       (is_table || may_be_table) && !must_be_single ? usual_lineages(task) : 1);
   if (!std::has_single_bit(count) || (must_be_single && count > 1)) {
     throw InputError(
-        "lineages must be 1, 2, 4, 8 or 16, and 1 with --max-bytes, --max-steps or --start-from");
+        "lineages must be 1, 2, 4, 8 or 16, and 1 with --max-bytes, --max-steps, --chip or "
+        "--start-from");
   }
   const bool has_presets = is_table || (may_be_table && count > 1);
   Random random(task.seed, "geometry");
