@@ -127,7 +127,7 @@ class PythonWriter {
 std::string python_statement(std::string_view opening, const Expression& expression,
                              const std::vector<std::string>& names) {
   PythonWriter writer(expression, names);
-  const std::string line = fmt::format("    {}{}\n", opening, writer.write(expression.root()));
+  std::string line = fmt::format("    {}{}\n", opening, writer.write(expression.root()));
   const std::vector<const Node*> pieces = pieces_of(expression.root());
   if (line.size() <= kLineWidth || pieces.size() == 1) return line;
   std::vector<std::string> texts(pieces.size());

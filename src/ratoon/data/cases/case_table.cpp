@@ -91,7 +91,7 @@ CaseTable::CaseTable(const CaseFile& file, ReadOptions options, const Signature&
         titles += first.find_first_not_of(std::string(" \t") + separator_) < first.size() ||
                   first.data() == text.data() + text.size();
       }
-      split({first.data(), text.data() + text.size()}, line, layout.width);
+      split(text.substr(first.data() - text.data()), line, layout.width);
     }
     if (rows_.empty()) throw InputError("there are no cases in it");
     names_ = rows_[0].cells;
@@ -114,11 +114,11 @@ CaseTable::CaseTable(const CaseFile& file, ReadOptions options, const Signature&
 
 void CaseTable::split(std::string_view body, size_t line, size_t width) {
   for (CsvSplitter splitter(separator_); !body.empty(); line += splitter.lines()) {
-    const char* start = body.data();
+    const std::string_view before = body;
     if (!splitter.take(body, true)) throw InputError("line {}: a quote is never closed", line);
     const std::vector<std::string_view>& cells = splitter.cells();
     if (splitter.is_blank_line() && (width > 1 || rows_.empty())) continue;
-    const std::string_view text(start, body.data());
+    const std::string_view text = before.substr(0, before.size() - body.size());
     if (!is_utf8(text) || text.find('\0') < text.size()) {
       throw InputError("line {}: it is not UTF-8; name its encoding, as in --encoding windows-1252",
                        line);
@@ -262,7 +262,7 @@ std::string CaseTable::filled(const Signature& signature, std::span<const std::s
     if (row.is_empty() || !row.cells[target].empty()) continue;
     const std::string& answer = cells[next++];
     if (answer.empty()) continue;
-    std::string_view rest(row.text.data(), &text_.back());
+    std::string_view rest(&row.text.front(), &text_.back());
     splitter.take(rest, true);
     const size_t count = splitter.cells().size();
     const char* at = target < count ? splitter.cells()[target].data()
@@ -272,7 +272,8 @@ std::string CaseTable::filled(const Signature& signature, std::span<const std::s
         .append(target < count ? 0 : target + 1 - count, separator_);
     copied = at + is_quoted;
     const std::string cell = csv_cell(answer, verbatim);
-    result += cell[0] != '"' && cell.find(separator_) < cell.size() ? '"' + cell + '"' : cell;
+    result +=
+        cell[0] != '"' && cell.find(separator_) < cell.size() ? fmt::format("\"{}\"", cell) : cell;
   }
   return result.append(copied, &text_.back());
 }

@@ -119,7 +119,8 @@ void Problem::add_probes(const Cases& cases) {
 std::optional<Datum> CaseEvaluator::run(const Expression& expression, const Problem::Row& row) {
   ++executions_;
   // The allowance also bounds the work of comparing the output.
-  if ((steps_since_pulse_ += row.allowance.steps) > kStepsPerPulse) {
+  steps_since_pulse_ += row.allowance.steps;
+  if (steps_since_pulse_ > kStepsPerPulse) {
     steps_since_pulse_ = 0;
     if (pulse_) pulse_();
   }

@@ -125,10 +125,13 @@ void Variation::vary(const Cutting& old, char role) {
     return;
   }
   double share = random_.uniform();
-  if ((share -= kWrappedShare) < 0 && produce(type, 0, &old)) return;
-  if (share >= 0 && (share -= kHoistedShare) < 0 && hoist(old)) return;
-  if (share >= 0 && (share -= kAlteredShare) < 0 && alter(old, role)) return;
-  if (share >= 0 && share < kRearrangedShare && rearrange(old)) return;
+  const auto falls_in = [&](double width) {
+    return std::exchange(share, share - width) >= 0 && share < 0;
+  };
+  if (falls_in(kWrappedShare) && produce(type, 0, &old)) return;
+  if (falls_in(kHoistedShare) && hoist(old)) return;
+  if (falls_in(kAlteredShare) && alter(old, role)) return;
+  if (falls_in(kRearrangedShare) && rearrange(old)) return;
   grow(type, is_setting(role) && type != kKindType ? 'c' : role, 0);
 }
 

@@ -48,7 +48,8 @@ struct Semantics {
     };
     // Braces take the arguments in order.
     const std::tuple<Parameters...> arguments{argument(std::type_identity<Parameters>())...};
-    if ((e.steps_ -= steps) < 0) return c99::fail(&e.work_);
+    e.steps_ -= steps;
+    if (e.steps_ < 0) return c99::fail(&e.work_);
     if constexpr (std::is_same_v<Result, Datum>) {
       return std::apply(function, arguments);
     } else {
@@ -316,7 +317,7 @@ std::vector<std::string_view> characters_of(std::string_view text) {
   return all;
 }
 
-int64_t kind_of(std::string_view character) { return c99::kind_at(character.data()); }
+int64_t kind_of(std::string_view character) { return c99::kind_at(&character.front()); }
 
 std::optional<Datum> Evaluator::run(const Expression& expression, std::span<const Datum> inputs,
                                     Allowance allowance) {

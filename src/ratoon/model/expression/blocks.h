@@ -5,7 +5,7 @@
 // needs, so each paragraph defines one name, and may use those above it. The includer supplies
 // <stdint.h>, <string.h>, block_types.h and the four unicode_ functions.
 
-// NOLINTBEGIN(modernize-use-nullptr)
+// NOLINTBEGIN(modernize-use-nullptr,bugprone-casting-through-void)
 
 static inline Value value_of(const void* data, int64_t n) {
   Value value = {data, n};
@@ -713,4 +713,4 @@ static int64_t lowest(Work* w, Value list) { return item(w, list, place_of_lowes
 
 static int64_t highest(Work* w, Value list) { return item(w, list, place_of_highest(w, list)).n; }
 
-// NOLINTEND(modernize-use-nullptr)
+// NOLINTEND(modernize-use-nullptr,bugprone-casting-through-void)
