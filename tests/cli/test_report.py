@@ -109,7 +109,9 @@ def test_a_mistake_has_its_true_label_and_the_cells_of_its_line(two_classes):
 
 def test_of_its_training_file_a_model_shows_the_rows_that_it_held_out(two_classes, tmp_path):
     train = two_classes[0].with_name("t")
-    scores = report(tmp_path, train, "--generations 6", train)[1]["scores"]
+    _, views = report(tmp_path, train, "--generations 6", train)
+    scores = views["scores"]
+    assert views["reliance"]["source"] == "held-out"
     assert scores["given"]["trained_on"] > 1000
     assert scores["held_out"]["confusion"] == scores["validation"]["confusion"]
 

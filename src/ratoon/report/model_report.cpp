@@ -76,7 +76,8 @@ void add_views_on_data(const Model& model, const Dataset& data, Workers& workers
   }
   const Explainer explainer(model);
   report["curves"] = curves_view(model, *shown);
-  report["reliance"] = reliance_view(model, explainer, shown->examples, workers);
+  report["reliance"] =
+      reliance_view(model, explainer, shown->examples, given.contains("trained_on"), workers);
   report["mistakes"] = mistakes_view(explainer, *shown, main_columns(report["reliance"]), workers);
 }
 
@@ -146,7 +147,7 @@ Json model_report(const Path& path, const Path& data, const LabelledSource& sour
     add_views_on_data(*model, examples, workers, report);
   }
   if (!report.contains("reliance") && !schema.is_one_class())
-    report["reliance"] = reliance_view(*model, Explainer(*model), {}, workers);
+    report["reliance"] = reliance_view(*model, Explainer(*model), {}, false, workers);
   return report;
 }
 

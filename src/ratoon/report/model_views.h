@@ -32,9 +32,9 @@ Json curves_view(const Model& model, const Answered& answered);
 Json mistakes_view(const Explainer& explainer, const Answered& answered,
                    std::span<const size_t> columns, Workers& workers);
 // What `ratoon explain` tells, with the evidence for each class and the model's code or weights.
-// `examples` may be empty.
+// `examples` may be empty. With `has_learned_data`, they are from the data that it was trained on.
 Json reliance_view(const Model& model, const Explainer& explainer, const Examples& examples,
-                   Workers& workers);
+                   bool has_learned_data, Workers& workers);
 // Its size, and what its export takes on each chip.
 Json cost_view(const Model& model);
 

@@ -110,12 +110,16 @@ void add_insides(const Model& /*model*/, const NetworkModel& network, const Feat
 }  // namespace
 
 Json reliance_view(const Model& model, const Explainer& explainer, const Examples& examples,
-                   Workers& workers) {
+                   bool has_learned_data, Workers& workers) {
   const Features& features = explainer.features();
   const auto* program = std::get_if<ProgramModel>(&model.evolved);
-  const size_t rules = program != nullptr && is_readable(*program) ? SIZE_MAX : kUsualRules;
-  const Summary summary = examples.size() > 0 ? explainer.summarize(examples, workers, rules)
-                                              : explainer.summary(workers);
+  const bool shows_all = program != nullptr && is_readable(*program);
+  // Its own summary is already of that data, but has only the strongest rules.
+  const bool keeps_own =
+      examples.size() == 0 || (has_learned_data && !model.summary.empty() && !shows_all);
+  const Summary summary =
+      keeps_own ? explainer.summary(workers)
+                : explainer.summarize(examples, workers, shows_all ? kReadableBytes : kUsualRules);
   Json view = summary_json(model, summary);
   if (examples.size() > 1) view["evidence"] = evidence_view(model, explainer, examples, workers);
   std::visit([&](const auto& kind) { add_insides(model, kind, features, summary, view); },

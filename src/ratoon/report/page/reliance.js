@@ -82,7 +82,8 @@ function relianceSection() {
   const { reliance } = report, code = (text) => card(null, element("pre", "", text));
   const rows = reliance.source === "made-up" ? "made-up examples, which tell only what the model could do; add --data for real ones"
     : counted(reliance.shuffled_rows, reliance.source === "given" ? unit : `${reliance.source} ${unit}`);
-  const flattered = reliance.source === "given" && shownSet().isFlattered ? " It was trained on some of them, so what it learned by heart counts too." : "";
+  const flattered = reliance.source === "training" || reliance.source === "given" && shownSet().isFlattered
+    ? " It has learned from those, so noise may seem to matter." : "";
   return section("What it relies on", `Each part was shuffled among ${rows}.${flattered}`,
     grid(340, importanceCards(reliance), true),
     part("What the main columns do", "The mean answer if every row had that value.", grid(340, reliance.effects.slice(0, MOST_EFFECTS).map(effectCard))),
