@@ -127,6 +127,16 @@ def test_a_chip_s_figures_are_those_of_the_export(two_classes, tmp_path):
         assert all(chip[key] == said[key] > 0 for key in ["flash", "ram", "instructions"])
 
 
+def test_a_scorecard_s_lines_add_up_to_its_predictions(two_classes, tmp_path):
+    train, test = (two_classes[0].with_name(name) for name in "tu")
+    options = "--regress --target Price --max-rules 14 --generations 3"
+    card = report(tmp_path, train, options, test)[1]["reliance"]
+    assert len(card["rules"]) == card["rule_count"] > 10
+    mean = card["base"] + sum(np.multiply(r["adds"], r["rows"] / 500) for r in card["rules"])
+    answers = [float(row[0]) for row in predict(tmp_path / "m", test)[1:]]
+    assert mean[0] == pytest.approx(np.mean(answers), 1e-3)
+
+
 def test_evidence_has_a_side(tmp_path):
     random = np.random.default_rng(0)
     x, y = random.integers(0, 150, (600, 12, 12), np.uint8), np.arange(600) % 3

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "ratoon/explain/listing.h"
+#include "ratoon/learn/program/rules/scorecard.h"
 #include "ratoon/report/model_views.h"
 
 namespace ratoon {
@@ -78,12 +79,24 @@ Json strides_view(const Program& program) {
   return strides;
 }
 
+// What it gives where no rule holds, in the units of the rules.
+Json base_view(const Scorecard& card, const Schema& schema) {
+  Json view = Json::array();
+  for (const int32_t points : card.base) {
+    const double tally = static_cast<double>(points) * Scorecard::tally_per_point(schema);
+    view.push_back(schema.is_regression() ? schema.units.target(tally / kTallyPerScore) : tally);
+  }
+  return view;
+}
+
 void add_insides(const Model& model, const ProgramModel& program, const Features& features,
                  const Summary& summary, Json& view) {
   if (features.kind == Features::Kind::kPicture)
     view["strides"] = strides_view(Program(program.bytecode));
   if (is_readable(program)) {
     view["listing"] = decompile(model);
+    if (const std::optional<Scorecard> card = Scorecard::parse(program.bytecode, model.schema))
+      view["base"] = base_view(*card, model.schema);
     return;
   }
   std::vector<size_t> strands;

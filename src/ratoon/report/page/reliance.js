@@ -51,22 +51,23 @@ function effectCard({ column, values, numbers, answers }) {
 
 const commonDivisor = (a, b) => b ? commonDivisor(b, a % b) : Math.abs(a);
 
-function ruleEffect(adds) {
-  if (isRegression) return signed(adds[0]);
+function ruleEffect(adds, most) {
+  if (isRegression) return `${adds[0] > 0 ? "+" : ""}${number(adds[0])}`;
   if (adds.length === 2) return `${signed(Math.abs(adds[1] - adds[0]))} for ${report.classes[Number(adds[1] > adds[0])]}`;
   const named = [...adds.entries()].filter(([, points]) => points !== 0).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
-  return named.slice(0, MOST_CLASSES_IN_RULE).map(([c, points]) => `${report.classes[c]}:\u00a0${signed(points)}`).join(", ")
-    + (named.length > MOST_CLASSES_IN_RULE ? ",\u00a0…" : "");
+  return named.slice(0, most).map(([c, points]) => `${report.classes[c]}:\u00a0${signed(points)}`).join(", ")
+    + (named.length > most ? ",\u00a0…" : "");
 }
 
 // Only the ratios of points matter, so a scorecard's are shown as the small whole numbers that evolved.
-function rulesPart({ rules, rule_count: count, rows, rows_source: source }) {
-  const isGraded = rules.some((rule) => rule.is_graded), points = rules.flatMap((rule) => rule.adds);
+function rulesPart({ rules, base, rule_count: count, rows, rows_source: source }) {
+  const isWhole = count === rules.length, listed = base?.some(Boolean) && isWhole ? [{ text: "always", adds: base, rows }, ...rules] : rules;
+  const isGraded = rules.some((rule) => rule.is_graded), points = listed.flatMap((rule) => rule.adds);
   const divisor = !isRegression && !isGraded && points.every(Number.isInteger) && points.reduce(commonDivisor, 0) || 1;
   const told = [count > rules.length && `${rules.length} of ${number(count)}.`, isGraded && "A rule marked ~ holds by degrees, and its mean is shown."];
   const head = ["when", isRegression ? "it adds" : "points", `holds on, of ${counted(rows, source === "given" ? unit : `${source} ${unit}`)}`];
-  return rules.length > 0 && part(count === rules.length ? "Its rules" : "Its strongest rules", told.filter(Boolean).join(" "), card(null, table(head, rules.map((rule) =>
-    [rule.text, `${rule.is_graded ? "~\u00a0" : ""}${ruleEffect(rule.adds.map((each) => each / divisor))}`, rule.rows]), "wordy")));
+  return rules.length > 0 && part(isWhole ? "Its rules" : "Its strongest rules", told.filter(Boolean).join(" "), card(null, table(head, listed.map((rule) =>
+    [rule.text, `${rule.is_graded ? "~\u00a0" : ""}${ruleEffect(rule.adds.map((each) => each / divisor), isWhole ? Infinity : MOST_CLASSES_IN_RULE)}`, rule.rows]), "wordy")));
 }
 
 function evidencePart({ evidence }) {
