@@ -22,7 +22,7 @@ function commonestConfusions({ classes, confusion }) {
   return rows.length > 0 && card("The commonest", table(["true", "predicted", `${unit}s`, "of the true class"], rows, "plain"));
 }
 
-const sure = (chance) => chance === undefined ? "" : chance > 0.995 ? ">99%" : percent(chance, 0);
+const sure = (chance) => chance === undefined ? "" : chance > 0.99 ? ">99%" : percent(chance, 0);
 
 // The cells that did most for the wrong answer are marked.
 function mistakesTable({ columns, worst }) {

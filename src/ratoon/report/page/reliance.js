@@ -91,6 +91,6 @@ function relianceSection() {
     rulesPart(reliance), evidencePart(reliance),
     reliance.listing && folded("The whole model, as Python", code(reliance.listing)),
     reliance.strands && folded("The code of its strongest strands", code(reliance.strands.join("\n"))),
-    reliance.first_layer && part("First-layer weights", `${reliance.first_layer.length} of ${reliance.units} units. Orange is positive, and blue negative.`,
-                                 inputGrid(reliance.first_layer, (i) => `unit ${i}`)));
+    reliance.first_layer && folded("First-layer weights", element("p", "", `${reliance.first_layer.length} of ${reliance.units} units. Orange is positive, and blue negative.`),
+                                   inputGrid(reliance.first_layer, (i) => `unit ${i}`)));
 }

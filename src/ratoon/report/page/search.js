@@ -29,7 +29,7 @@ function historyChart(lines, x, key) {
   const later = points.filter((point) => point.x >= first * (last / first) ** WARM_UP).map((point) => point.y);
   const [low, high] = [Math.min(...later), Math.max(...later)], room = (high - low) / 10;
   const isLong = last / first > 20 && high > low;
-  const least = isLong ? { min: isRegression ? low - room : Math.max(0, low - room) } : low === high && !isRegression ? { suggestedMin: 0, suggestedMax: 1 } : {};
+  const least = isLong ? { min: isRegression ? low - room : Math.max(0, low - room) } : points.every((point) => point.y === low) && !isRegression ? { suggestedMin: 0, suggestedMax: 1 } : {};
   const yAxis = /accuracy/.test(key) ? { ...(isRegression ? {} : SHARE_AXIS), ...least }
     : !/loss/.test(key) || !isLong ? {} : low > 0 && high > 4 * low ? { ...LOG_AXIS, max: high * (high / low) ** 0.1 } : { max: high + room };
   if (yAxis.ticks || "max" in yAxis) yAxis.ticks = { maxTicksLimit: 7, ...yAxis.ticks, includeBounds: false };
