@@ -211,8 +211,8 @@ std::string Explainer::summary_to_store(const Examples& training, const Examples
   for (size_t i = 0; subject.terms && i < subject.terms->all.size(); ++i)
     steps += static_cast<double>(subject.terms->all[i].sensor.passes()) *
              subject.terms->all[i].sensor.length;
-  const size_t runs = std::min<double>(
-      kWholeRuns, std::max<double>(training.size() / kTrainingRowsPerRun, kFreeSteps / steps));
+  const size_t earned = training.size() / kTrainingRowsPerRun;
+  const size_t runs = std::min<double>(kWholeRuns, std::max<double>(earned, kFreeSteps / steps));
   const Rows counted = lanes_of<const uint8_t*>(training.inputs, 0,
                                                 std::max(kLanes, kCountedBytes / training.width));
   const bool holds_out = held_out.size() >= kFewestRows;

@@ -128,6 +128,7 @@ class TableReader {
       return set(language_.rank_key(input),
                  fmt::format("rank(x[{}], {})", literal(name), cuts_name(input)));
     std::vector<std::string> codes;
+    codes.reserve(input.categories.size());
     for (const std::string& category : input.categories)
       codes.push_back(fmt::format("{}: {}", literal(category),
                                   category_code(codes.size(), input.categories.size())));

@@ -211,7 +211,7 @@ void RowWriter::write_text(size_t row, std::string& out) const {
   }
   Grid grid;
   grid.reserve(kMostFeaturesShown + 4);
-  const auto add = [&](std::string name, std::string cell, bool is_total, auto points_of) {
+  const auto add = [&](std::string name, std::string cell, bool is_total, const auto& points_of) {
     std::vector<std::string>& line = grid.emplace_back();
     line.reserve(2 + outputs.size());
     line.push_back(std::move(name));

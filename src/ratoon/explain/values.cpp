@@ -47,7 +47,7 @@ std::string date_text(double days, const Scale& scale) {
   const bool is_fine = std::ranges::adjacent_find(scale.cuts, [](double a, double b) {
                          return b - a < kLongBin;
                        }) != scale.cuts.end();
-  const auto micros = static_cast<int64_t>((days - std::floor(days)) * kSecondsPerDay * 1e6 + 0.5);
+  const int64_t micros = std::llround((days - std::floor(days)) * kSecondsPerDay * 1e6);
   const int64_t seconds = std::min<int64_t>(micros / 1'000'000, kSecondsPerDay - 1);
   std::string time = fmt::format("{}:{:02}", clock_text(seconds / 60), seconds % 60);
   if (is_fine) time += fmt::format(".{:06}", micros % 1'000'000);

@@ -118,6 +118,7 @@ class VoterAttribution final : public Attribution {
     std::vector<uint32_t> order(terms_.all.size());
     std::iota(order.begin(), order.end(), 0);
     std::vector<uint8_t> keys;
+    keys.reserve(terms_.all.size());
     for (const Term& term : terms_.all)
       keys.push_back(term.votes[0].tally + term.votes.back().tally);
     if (subject_.outputs() > kTileRows)

@@ -109,7 +109,7 @@ void add_voter_steps(CSource& source, std::span<const PlacedVoter> voters, size_
 }
 
 std::vector<bool> parts_read(const Program& program, const Schema& schema) {
-  const std::vector<bool> inputs = inputs_read(program, schema.width());
+  std::vector<bool> inputs = inputs_read(program, schema.width());
   if (!schema.encoding.planes) return inputs;
   const size_t length = schema.encoding.planes->signal.length;
   std::vector<bool> planes(schema.encoding.planes->count());

@@ -362,10 +362,12 @@ void VoterUsage::add(const VoterUsage& other, int times) {
   for (size_t i = 0; i < counts.size(); ++i) counts[i] += times * other.counts[i];
   for (const auto& [kernel, use] : other.kernels) {
     kernels[kernel].passes += times * use.passes;
-    if ((kernels[kernel].calls += times * use.calls) == 0) kernels.erase(kernel);
+    kernels[kernel].calls += times * use.calls;
+    if (kernels[kernel].calls == 0) kernels.erase(kernel);
   }
   for (const auto& [part, count] : other.readers) {
-    if ((readers[part] += times * count) == 0) readers.erase(part);
+    readers[part] += times * count;
+    if (readers[part] == 0) readers.erase(part);
   }
 }
 
