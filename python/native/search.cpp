@@ -22,6 +22,7 @@ ScoreTable scores_of(const Rows& table, size_t constraints) {
 
 Parameters parameters_of(const std::vector<ParameterFields>& all) {
   std::vector<Parameter> parameters;
+  parameters.reserve(all.size());
   for (const auto& [name, type, low, high, is_log, start] : all) {
     parameters.push_back({name, static_cast<Parameter::Type>(type), low, high, is_log, start});
   }

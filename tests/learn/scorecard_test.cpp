@@ -155,6 +155,7 @@ TEST(Scorecard, AStrongRuleIsNotSplitIntoSeveral) {
     std::set<std::vector<bool>> partings;
     for (const PointRule& rule : card.rules) {
       std::vector<bool> parting;
+      parting.reserve(data.size());
       for (size_t row = 0; row < data.size(); ++row) {
         parting.push_back(rule_holds(rule, &bytes_in(data)[row * kCardWidth]) ==
                           rule_holds(rule, bytes_in(data).data()));

@@ -153,6 +153,7 @@ class CWriter {
     const Block& block = blocks()[node->block];
     if (block.is_loop()) return loop(node);
     std::vector<std::string> parts;
+    parts.reserve(block.arguments.size());
     for (size_t i = 0; i < block.arguments.size(); ++i)
       parts.push_back(block.arguments[i] == 'a' ? as_value(node->argument(i))
                                                 : write(node->argument(i)));

@@ -42,7 +42,8 @@ size_t WithChoices::draw(size_t choice, Random& random) const {
   const std::vector<double>& own = probabilities_[choice];
   size_t category = 0;
   for (double left = random.uniform(); category + 1 < own.size(); ++category) {
-    if ((left -= own[category]) < 0) break;
+    left -= own[category];
+    if (left < 0) break;
   }
   return category;
 }

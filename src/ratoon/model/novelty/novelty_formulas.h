@@ -95,6 +95,7 @@ static inline void novelty_read(const uint8_t* reading_table, int32_t channel,
                                 const novelty_value* x, int16_t* readings) {
   for (int32_t left = novelty_next(&reading_table); left > 0; --left, ++readings) {
     int32_t field[NOVELTY_FIELDS];
+    /* NOLINTNEXTLINE(modernize-loop-convert): this is C. */
     for (int i = 0; i < NOVELTY_FIELDS; ++i) field[i] = novelty_next(&reading_table);
     if (field[NOVELTY_CHANNEL] == channel)
       *readings = novelty_reading(field, novelty_statistic(field, x));

@@ -139,6 +139,7 @@ std::optional<std::span<const double>> Dispatch::complete_generation() {
 
 void Dispatch::transfer(State& state) {
   std::vector<Loose> loose;
+  loose.reserve(loose_.size());
   for (const auto& [ticket, own] : loose_) loose.push_back(own);
   state(*optimizer_, next_ticket_, first_ticket_, statuses_, out_, told_, first_fresh_,
         first_untold_, width_, table_, loose, waiting_, guests_);

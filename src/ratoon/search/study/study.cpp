@@ -141,8 +141,8 @@ void Study::advance(double spent) {
   if (!table) return;
   const ScoreTable scores{*table, history_->objectives(), history_->constraints()};
   if (is_noisy() && scores.count() > 1) {
-    std::vector<double> losses;
-    for (size_t i = 0; i < scores.count(); ++i) losses.push_back(scores.grade(i).loss);
+    std::vector<double> losses(scores.count());
+    for (size_t i = 0; i < losses.size(); ++i) losses[i] = scores.grade(i).loss;
     median_loss_ = losses[ranking(losses)[(losses.size() - count_invalid(losses)) / 2]];
     if (median_loss_ < least_median_loss_) {
       least_median_loss_ = median_loss_;
@@ -187,10 +187,9 @@ void Study::tell_members(const ScoreTable& scores, double spent) {
   check_shape(scores, members);
   // Guests may end the generation early, and its members must keep their tickets.
   dispatch_.send_all_members();
-  std::vector<std::optional<Ticket>> tickets;
-  for (size_t member = 0; member < members; ++member) {
-    tickets.push_back(dispatch_.member_ticket(member));
-  }
+  std::vector<std::optional<Ticket>> tickets(members);
+  for (size_t member = 0; member < members; ++member)
+    tickets[member] = dispatch_.member_ticket(member);
   for (size_t i = 0; i < members; ++i) {
     if (tickets[i]) take(*tickets[i], scores.row(i), spent);
   }

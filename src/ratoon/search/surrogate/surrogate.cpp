@@ -45,7 +45,7 @@ GaussianProcess process_for(const Space& space, const Box& box) {
   return {std::move(widths), is_choice};
 }
 
-const Space& checked_for_model(const Space& space, std::span<const double> start, double sigma) {
+Space checked_for_model(Space space, std::span<const double> start, double sigma) {
   if (space.dimensions() > Surrogate::kMostVariables) {
     throw InputError("the surrogate takes up to {} variables, not {}; use the method cma",
                      Surrogate::kMostVariables, space.dimensions());

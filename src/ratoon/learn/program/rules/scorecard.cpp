@@ -46,7 +46,8 @@ std::optional<PointRule> parse_rule(Strand strand, const Schema& schema) {
   const int factor = vote_factor(schema);
   for (const Vote vote : voter->stages.back().votes) {
     if (vote.tally >= rule.points.size() || vote.weight % factor != 0) return std::nullopt;
-    if (std::abs(rule.points[vote.tally] += vote.weight / factor) > kMaxWeight) return std::nullopt;
+    rule.points[vote.tally] += vote.weight / factor;
+    if (std::abs(rule.points[vote.tally]) > kMaxWeight) return std::nullopt;
   }
   if (rule.points.size() == 2 && rule.points[0] != 0) return std::nullopt;
   return rule;
