@@ -45,13 +45,13 @@ GaussianProcess process_for(const Space& space, const Box& box) {
   return {std::move(widths), is_choice};
 }
 
-Space checked_for_model(Space space, std::span<const double> start, double sigma) {
+Box checked_box(const Space& space, std::span<const double> start, double sigma) {
   if (space.dimensions() > Surrogate::kMostVariables) {
     throw InputError("the surrogate takes up to {} variables, not {}; use the method cma",
                      Surrogate::kMostVariables, space.dimensions());
   }
   space.check_start(start, sigma);
-  return space;
+  return Box::around(space, start, sigma);
 }
 
 struct Candidate {
@@ -149,7 +149,7 @@ Surrogate::Surrogate(Space space, std::vector<double> start, double sigma, size_
     : Optimizer(std::move(space)),
       seed_(seed),
       size_(this->space().dimensions()),
-      box_(Box::around(checked_for_model(this->space(), start, sigma), start, sigma)),
+      box_(checked_box(this->space(), start, sigma)),
       design_(std::move(start)),
       process_(process_for(this->space(), box_)) {
   // Enough to tell the variables apart, but no great part of the budget.
