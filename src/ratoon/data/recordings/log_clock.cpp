@@ -178,7 +178,9 @@ Pace find_pace(std::span<const double> times) {
     ++near_rows;
   }
   const bool is_steady = !pace.is_coarse && near_rows > 0 && near_time >= kMostSteps * time;
-  pace.step = is_steady ? near_time / near_rows : rows > 0 ? time / rows : median;
+  pace.step = rows > 0 ? time / rows : median;
+  // Lost samples only lengthen the mean. Where the usual step is longer still, stamps are late.
+  if (is_steady) pace.step = std::min(pace.step, near_time / near_rows);
   return pace;
 }
 
