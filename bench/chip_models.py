@@ -82,6 +82,15 @@ class Samples:
             options += ["--optimizer", "ga", "--population", 3, "--predictor", "vote"] * (i == 3)
             yield self.pictures(8, "--kind", "network", *options)
         yield self.table("--kind", "network", "--hidden", 4, "--regress", dates=False)
+        # The code of a wide table differs, and in a long one categories share bytes.
+        for rows in [2000, 30_000]:
+            for dates in [False, True] * 2:
+                yield self.table(*["--regress"] * dates, dates=dates, rows=rows, brands=200)
+        for dtype in [np.float32, np.float64]:
+            for columns in [5, 9]:
+                yield self.array(dtype, columns, gaps=True)
+        for classes in [35, 70]:
+            yield self.pictures(20, "--max-bytes", 150 * classes, classes=classes)
 
     def _place(self, name: str) -> Path:
         self.count += 1
@@ -163,12 +172,14 @@ class Samples:
         data = write_idx(folder / "images", images)
         return self._train(folder, data, images[:1], *start, "--generations", 0)
 
-    def pictures(self, side: int, *options: object) -> Sample:
-        labels = self._labels(120)
+    def pictures(self, side: int, *options: object, classes: int = 0) -> Sample:
+        labels = np.arange(9 * classes) % classes if classes else self._labels(120)
         patterns = (
-            self.numbers.integers(0, 150, (9, 4, 4)).repeat(side // 4, 1).repeat(side // 4, 2)
+            self.numbers.integers(0, 150, (max(classes, 9), 4, 4))
+            .repeat(side // 4, 1)
+            .repeat(side // 4, 2)
         )
-        images = patterns[labels] + self.numbers.integers(0, 100, (120, side, side))
+        images = patterns[labels] + self.numbers.integers(0, 100, (len(labels), side, side))
         return self._arrays("pictures", images.astype(np.uint8), labels, *options)
 
     def signals(self, dtype: type, *options: object) -> Sample:
@@ -177,10 +188,12 @@ class Samples:
         x = self._waves(labels, length, channels) * 900 + 1e9 * (dtype == np.float64)
         return self._arrays("signals", x.astype(dtype), labels, *options)
 
-    def array(self, dtype: type, columns: int) -> Sample:
+    def array(self, dtype: type, columns: int, gaps: bool = False) -> Sample:
         labels = self._labels(200)
         x = self.numbers.normal(labels[:, None] * self.numbers.normal(0, 1, columns), 2)
         x = x * self.numbers.choice([3, 40, 700], columns) + 1e12 * (dtype == np.float64)
+        if gaps:
+            x[labels[:, None] == np.arange(columns) % 3] = np.nan
         return self._arrays(
             "array", x.astype(dtype), labels, "--max-bytes", 900, "--generations", 12
         )
@@ -210,9 +223,9 @@ class Samples:
                 file.writeframes(clip.tobytes())
         return self._stream(folder, folder / "wav", clips.ravel(), "--max-bytes", 700, *options)
 
-    def table(self, *options: object, dates: bool) -> Sample:
+    def table(self, *options: object, dates: bool, rows: int = 300, brands: int = 0) -> Sample:
         folder, draw = self._place("table"), self.draw
-        labels = self._labels(300)
+        labels = self._labels(rows)
         columns: dict[str, list[Any]] = {}
         for i in range(draw.randint(1, 9)):
             values = self.numbers.normal(labels, 3).round(draw.choice([0, 3])).tolist()
@@ -222,8 +235,13 @@ class Samples:
             if i == 2:
                 words += [f"shade {n}" for n in range(40)]
             columns[f"t{i}"] = [words[(y + draw.randint(0, 2) ** 4) % len(words)] for y in labels]
+        for i in range(2 * bool(brands)):
+            # The first few are the commonest, so that a model is sure to read them.
+            rare = self.numbers.integers(0, brands, rows)
+            numbers = np.where(self.numbers.random(rows) < 0.4, labels, rare)
+            columns[f"b{i}"] = [f"brand {number}" for number in numbers]
         for i in range(draw.randint(1, 2) * dates):
-            days = self.numbers.integers(0, 150, 300) * 7 + labels + 738_000
+            days = self.numbers.integers(0, 150, rows) * 7 + labels + 738_000
             columns[f"d{i}"] = [datetime.date.fromordinal(day) for day in days]
         lines = [[*columns, "y"], *zip(*columns.values(), labels, strict=True)]
         (folder / "t.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in lines))
@@ -239,6 +257,6 @@ class Samples:
 
         ratoon("export", sample.model, "--format", "c", "-o", folder / "m.c")
         fields = re.findall(r'(\w+); /\* "', (folder / "m.h").read_text())
-        rows = ["{" + ",".join(literal(columns[f][i]) for f in fields) + "}" for i in range(10)]
-        sample.inputs.write_text(f"static const ratoon_row rows[] = {{{','.join(rows)}}};\n")
+        cases = ["{" + ",".join(literal(columns[f][i]) for f in fields) + "}" for i in range(10)]
+        sample.inputs.write_text(f"static const ratoon_row rows[] = {{{','.join(cases)}}};\n")
         return sample
