@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from conftest import BINARY, ROOT, pattern_images, ratoon, ratoon_json, refusal
+from patterns import photos
 from recordings import BEATS, CHANNELS, call, motion, people, predictions, write_logs, write_wav
 from tables import make_rows, predict, write_table
 from test_sound import KINDS
@@ -144,3 +145,12 @@ def test_the_tutorial_ends_in_a_sketch_that_classifies(tmp_path):
     rows = predictions(tmp_path / "walk.model", write_logs(tmp_path, {"a.csv": log}) / "a.csv")
     assert answers == [row["prediction"] for row in rows[:-1]]
     assert {"rest", "walk", "unknown"} <= set(answers)
+
+
+def test_wide_tables_and_many_classes_have_prices(tmp_path):
+    random = np.random.default_rng(0)
+    rows = [[f"a{n % 200}", f"b{n % 190}", n % 200 % 2] for n in random.integers(0, 9999, 3000)]
+    np.savez(tmp_path / "d.npz", **dict(zip("xy", photos(160, 40, 1), strict=True)))
+    for data in [write_table(tmp_path / "t.csv", rows, ["a", "b", "y"]), tmp_path / "d.npz"]:
+        options = ["--chip", "cortex-m0", "--max-flash", "20k", "--generations", 3]
+        assert "takes at most" in ratoon("train", data, "-o", tmp_path / "m", *options).stderr

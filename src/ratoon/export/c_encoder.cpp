@@ -196,7 +196,7 @@ class EncoderWriter {
     source_.add_integers("uint8_t", "spaces", bytes, 1);
   }
 
-  // Counts the work for the slowest spelling, if that were the last.
+  // Counts the work for the slowest spelling.
   void add_spellings(size_t number, std::span<const Spelling> list) {
     std::vector<std::string> items;
     size_t bytes = 0, longest = 0, most_compared = 0;

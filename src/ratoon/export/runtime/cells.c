@@ -102,18 +102,19 @@ static int bare_decimal(const char **first, const char **end) {
 }
 
 /* Each spelling is two bytes of its category, and its text with a 0 after it. The first `exact`
-   must match as they are, and the others in any letter case. */
+   must match as they are, and the others in any letter case. All are tried, so that every text takes
+   about the same time. */
 static int find_category(const char *text, const uint8_t *list, int exact, int count) {
     const char *first = text != 0 ? text : "", *end;
-    int is_negative = 0;
+    int is_negative = 0, found = -2;
     trim(&first, &end);
     for (int i = 0; i < count; ++i, ++list) {
         if (i == exact) is_negative = bare_decimal(&first, &end);
-        if ((!is_negative || STORED(list[2]) == '-') && skip_text(first, list + 2 + is_negative, i >= exact) == end)
-            return (int16_t)(STORED(list[0]) | (unsigned)STORED(list[1]) << 8);
+        if ((!is_negative || STORED(list[2]) == '-') && skip_text(first, list + 2 + is_negative, i >= exact) == end && found == -2)
+            found = (int16_t)(STORED(list[0]) | (unsigned)STORED(list[1]) << 8);
         for (list += 2; STORED(*list) != 0;) ++list;
     }
-    return -1;
+    return Max(found, -1);
 }
 
 /* The byte of a category among the `count` from `first` on, which lie `step` apart. */
