@@ -21,7 +21,11 @@ OPERATIONS = {
     "": "not double",
 }
 POOLS = ["highest", "lowest", "total", "sum", "addup"]
-ROOMS = {32: [], 16: ["--chip", "cortex-m3"], 8: ["--chip", "cortex-m3", "--max-ram", 1590]}
+ROOMS: dict[int, list[object]] = {
+    32: [],
+    16: ["--chip", "cortex-m3"],
+    8: ["--chip", "cortex-m3", "--max-ram", 1590],
+}
 WORDS = ["red", "green", "blue", "light grey", "ultramarine", "7", "ochre", "teal"]
 
 
@@ -40,6 +44,7 @@ class Samples:
         self.numbers, self.count = np.random.default_rng(seed), 0
 
     def __iter__(self) -> Iterator[Sample]:
+        dtype: type
         for checked in [False, True]:
             for variant in ["plain", "scaling", "grids"] * 2:
                 yield self.written_voters(variant, checked)
@@ -79,7 +84,7 @@ class Samples:
         for i, activation in enumerate(["relu", "tanh", "sigmoid", "step", "sign", "relu"]):
             options = ["--activation", activation, "--hidden", ["5", "6,4"][i // 3]]
             options += ["--weights", "int8"] * (i % 2)
-            options += ["--optimizer", "ga", "--population", 3, "--predictor", "vote"] * (i == 3)
+            options += ["--optimizer", "ga", "--population", "3", "--predictor", "vote"] * (i == 3)
             yield self.pictures(8, "--kind", "network", *options)
         yield self.table("--kind", "network", "--hidden", 4, "--regress", dates=False)
         # The code of a wide table differs, and in a long one categories share bytes.
