@@ -61,21 +61,24 @@ class SelfTest {
   }
 
   void test_bytes() {
-    const size_t size = input_bytes(schema_, scorer_);
-    Bytes drawn(size), input(schema_.width());
-    for (uint8_t& byte : drawn) byte = draw() >> 24;
-    if (schema_.encoding.planes && scorer_.packs_planes) {
-      const size_t length = schema_.encoding.planes->signal.length;
-      for (size_t i = 0; const size_t plane : CPlanes(*schema_.encoding.planes, scorer_).planes)
-        std::copy_n(&drawn[length * i++], length, &input[length * plane]);
-    }
     // A network takes a table's categories packed, and its export takes them one-hot.
-    if (scorer_.score_type == "float" && !schema_.encoding.category_counts().empty()) {
-      test_packed_categories();
-      return;
-    }
-    add_known_scores(schema_.encoding.planes && scorer_.packs_planes ? input.data() : drawn.data());
-    add_byte_test("DRAW >> 24", size);
+    if (scorer_.score_type == "float" && !schema_.encoding.category_counts().empty())
+      return test_packed_categories();
+    Bytes drawn(input_bytes(schema_, scorer_));
+    for (uint8_t& byte : drawn) byte = draw() >> 24;
+    add_known_scores(with_all_planes(drawn).data());
+    add_byte_test("DRAW >> 24", drawn.size());
+  }
+
+  // The export's input as the library takes it.
+  Bytes with_all_planes(const Bytes& exported) const {
+    const std::optional<Planes>& planes = schema_.encoding.planes;
+    if (!planes || !scorer_.packs_planes) return exported;
+    const size_t length = planes->signal.length;
+    Bytes input(schema_.width());
+    for (size_t i = 0; const size_t plane : CPlanes(*planes, scorer_).planes)
+      std::copy_n(&exported[length * i++], length, &input[length * plane]);
+    return input;
   }
 
   // Zeros mean the same in both.

@@ -101,9 +101,7 @@ class StreamWriter {
                     mel.bits(), length, step));
     source_.add_text(c_array("static const int16_t cosines[]", mel.cosines(), kCInteger) + '\n' +
                      c_array("static const int32_t band_edges[]", mel.edges(), kCInteger));
-    const CSize tables{2 * mel.cosines().size() + 4 * mel.edges().size()};
-    source_.tables = source_.tables + tables;
-    source_.ram_tables = source_.ram_tables + tables;
+    source_.tables.bytes += 2 * mel.cosines().size() + 4 * mel.edges().size();
     source_.add_function(
         R"(static void analyse(const int16_t *samples, int bits, int32_t *room, int16_t *levels) {
     mel_frame(samples, bits, cosines, band_edges, room, room + ((int32_t)1 << bits), levels);
