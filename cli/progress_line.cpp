@@ -58,9 +58,11 @@ void ProgressLine::update(const Progress& progress) {
   next_ = progress.elapsed +
           (on_terminal_ ? kTerminalGap
                         : std::clamp(progress.elapsed / 4, kShortestLogGap, kLongestLogGap));
-  show(fmt::format("{}  {}{} left", text(progress), has_limit_ ? "" : "at least ",
-                   duration_text(progress.remaining)),
-       false);
+  std::string line = text(progress);
+  if (progress.remaining)
+    line +=
+        fmt::format("  {}{} left", has_limit_ ? "" : "about ", duration_text(*progress.remaining));
+  show(line, false);
 }
 
 void ProgressLine::finish(const Progress& progress) { show(text(progress), true); }

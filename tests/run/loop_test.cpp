@@ -21,8 +21,11 @@ class ScriptedLearner final : public Learner {
   size_t evaluations() const override { return 10 * static_cast<size_t>(generation_); }
   std::vector<Figure> figures() const override { return {}; }
   void transfer(State& state) override { state(generation_); }
-  StoppingRule stopping_rule() const override { return {.patience = 5}; }
+  StoppingRule stopping_rule() const override {
+    return {.patience = 5, .work = work_per_step * generation_, .examples_per_loss = examples};
+  }
 
+  double work_per_step = 0, examples = 0;
   std::vector<std::optional<double>> shares;
   std::function<void(int)> during_step = [](int) {};
 
@@ -78,6 +81,37 @@ TEST(Loop, KeepsTheBestCandidateAndStopsWhenNoneIsBetter) {
   EXPECT_EQ(outcome.ending, Ending::kNoImprovement);
   EXPECT_EQ(chosen_generation(outcome), 7);
   EXPECT_EQ(outcome.progress.generations, 7 + 5);
+}
+
+// It falls by far more than the 1% that patience asks, for ever.
+ScriptedLearner slow_improver(double examples) {
+  ScriptedLearner learner([](int generation) { return 1 / std::sqrt(generation + 1); });
+  learner.work_per_step = 0.1;
+  learner.examples = examples;
+  return learner;
+}
+
+TEST(Loop, StopsWhenGainsAreNotWorthTheirWorkAndGivesMoreDataMoreTime) {
+  ScriptedLearner tiny = slow_improver(1), small = slow_improver(5e3), large = slow_improver(5e4);
+  const Outcome outcome = run(small, {});
+  EXPECT_EQ(outcome.ending, Ending::kNoImprovement);
+  EXPECT_TRUE(outcome.progress.may_improve);
+  EXPECT_GT(run(large, {}).progress.generations, 3 * outcome.progress.generations);
+  EXPECT_NEAR(run(tiny, {}).progress.generations, 55, 5);  // The first seconds are free.
+  ScriptedLearner limited = slow_improver(1);
+  EXPECT_EQ(run(limited, {.time = {}, .generations = 500, .evaluations = {}}).progress.generations,
+            500);
+}
+
+TEST(Loop, TheTimeLeftNeverRisesWithoutABudget) {
+  ScriptedLearner learner = slow_improver(5e4);
+  std::vector<Seconds> shown;
+  run_generations(learner, {}, Clock::now(), {[&](const Progress& progress, const Learner&) {
+                    if (progress.remaining) shown.push_back(*progress.remaining);
+                    return true;
+                  }});
+  ASSERT_GT(shown.size(), 100);
+  EXPECT_TRUE(std::ranges::is_sorted(shown, std::greater()));
 }
 
 TEST(Loop, ValidatesTheLastGenerationHoweverItEnds) {

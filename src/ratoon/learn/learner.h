@@ -53,6 +53,11 @@ struct StoppingRule {
   bool prefers_latest = false;
   // Either ends any run: every example is right, or the search has nothing left to try.
   bool is_solved = false, has_settled = false;
+  // The search so far, counted in about the seconds that it takes on two cores. With a count, a run
+  // without a budget also ends once its gains are not worth their time.
+  double work = 0;
+  // Gains are in examples: the fall from the loss of a constant answer to 0 gains all of them.
+  double examples_per_loss = 0;
 };
 
 // One column of a run's history.
@@ -85,9 +90,9 @@ class Learner {
   virtual Evolved candidate() const = 0;
 
   // Only if that candidate has learned from the validation examples too.
-  virtual std::optional<Estimate> estimate() const {
-    return std::nullopt;
-  }  // Between steps. A learner that was made with the same arguments then goes on exactly alike.
+  virtual std::optional<Estimate> estimate() const { return std::nullopt; }
+
+  // Between steps. A learner that was made with the same arguments then goes on exactly alike.
   virtual void transfer(State& state) = 0;
 
   // How many mutants or individuals have been scored so far.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ratoon/run/diminishing_returns.h"
+
 namespace ratoon {
 namespace {
 
@@ -63,7 +65,8 @@ class Loop {
     progress_.elapsed = Seconds(seconds);
     if (state.is_loading()) best_ = learner_.candidate();
     std::visit(state, best_);
-    if (state.version(2) >= 2) state(estimate_);
+    if (state.version(3) >= 2) state(estimate_);
+    if (state.version(3) >= 3) state(returns_);
   }
 
  private:
@@ -101,6 +104,7 @@ class Loop {
     const size_t generation = progress_.generations;
     Score score = learner_.validate();
     const StoppingRule rule = learner_.stopping_rule();
+    if (rule.work > 0) returns_.note(rule.work, score.loss * rule.examples_per_loss);
     std::optional<Evolved> chosen;
     if (hooks_.choose) score = hooks_.choose(chosen.emplace(learner_.candidate()));
     progress_.latest = score;
@@ -124,6 +128,7 @@ class Loop {
       validate();
       progress_.elapsed += Clock::now() - before;
     }
+    progress_.may_improve = returns_.have_set_in();
     if (ending != Ending::kInterrupted) hooks_.observe(progress_, learner_);
     return {std::move(best_), progress_, ending, std::move(estimate_)};
   }
@@ -148,16 +153,23 @@ class Loop {
       const bool next_would_overrun =
           limits_.time && progress_.elapsed + last_generation > *limits_.time;
       if (*share >= 1 || next_would_overrun) return Ending::kLimit;
-    } else if (progress_.latest && progress_.generations >= give_up_at_) {
+    } else if (progress_.latest &&
+               (progress_.generations >= give_up_at_ || returns_.have_set_in())) {
       return Ending::kNoImprovement;
     }
     return std::nullopt;
   }
 
   void estimate_remaining() {
-    const double share = spent().value_or(static_cast<double>(progress_.generations) /
-                                          static_cast<double>(give_up_at_));
-    progress_.remaining = progress_.elapsed * (share > 0 ? std::max(0.0, 1 / share - 1) : 0);
+    const auto after = [&](double share) {
+      return progress_.elapsed * std::max(0.0, 1 / share - 1);
+    };
+    if (const std::optional<double> share = spent()) {
+      if (*share > 0) progress_.remaining = after(*share);
+    } else if (const std::optional<double> end = returns_.expected_end()) {
+      const Seconds forecast = after(learner_.stopping_rule().work / *end);
+      progress_.remaining = std::min(progress_.remaining.value_or(forecast), forecast);
+    }
   }
 
   Learner& learner_;
@@ -167,6 +179,7 @@ class Loop {
   Progress progress_;
   Evolved best_;
   std::optional<Estimate> estimate_;
+  DiminishingReturns returns_;
   size_t next_validation_ = 0;
   size_t give_up_at_ = 0;
   double loss_to_beat_ = 0;

@@ -8,7 +8,7 @@
 
 namespace ratoon {
 
-// The first limit that is reached ends the run. With none, it ends when validation stops improving.
+// The first limit that is reached ends the run. With none, it ends when more time no longer pays.
 struct Limits {
   std::optional<Seconds> time;
   std::optional<size_t> generations;
@@ -26,8 +26,9 @@ struct Progress {
   size_t evaluations = 0;
   size_t invalid_losses = 0;
   Seconds elapsed{};
-  // An estimate. Without limits, it is the time left if nothing improves any more.
-  Seconds remaining{};
+  // An estimate, if there is one. Without limits it never rises.
+  std::optional<Seconds> remaining;
+  bool may_improve = false;  // At the end: whether it still gained, only too slowly.
   Score best;
   std::optional<Score> latest;  // Not every generation is validated.
 };

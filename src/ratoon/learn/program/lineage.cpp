@@ -119,6 +119,7 @@ void Lineage::step() {
   for (double* count : {&record_.born, &record_.died, &record_.rewired, &record_.reweighted})
     *count /= std::max<double>(parents.size(), 1);
 
+  work_ += work_of(parents.size(), donors);
   const VoterBatch changes(std::move(vote_changes));
   training_.add_votes(changes, ensemble.group, workers_);
   validation_.add_votes(changes, ensemble.group, workers_);
@@ -132,6 +133,7 @@ void Lineage::transfer(State& state) {
   state(genome_, size_budget_, blocks, generation_, climbs_run_, mutants_, bytes_);
   state(record_.born, record_.died, record_.rewired, record_.reweighted, record_.diversity,
         record_.pair_loss);
+  if (state.version(2) >= 2) state(work_);
   if (!state.is_loading()) return;
   State::require(blocks <= training_.block_count());
   size_budget_.recount(genome_);
@@ -151,6 +153,15 @@ void Lineage::admit_examples(size_t wanted) {
 size_t Lineage::affordable_batch_blocks() const {
   const size_t examples = task_.training.size() / 2 + kSpareBatchBytes / task_.training.width;
   return std::max<size_t>(1, examples / kLanes);
+}
+
+double Lineage::work_of(size_t climbs, std::span<const Sensor> usual_sensors) const {
+  double steps = 0;
+  for (const Sensor& sensor : usual_sensors)
+    steps += static_cast<double>(sensor.passes() * sensor.length) / usual_sensors.size();
+  const size_t blocks = training_.blocks_in_play() + validation_.block_count();
+  return climbs * (tuning::kClimbWork + tuning::kStepWork * steps * batch_.blocks()) +
+         tuning::kTallyWork * blocks * training_.class_count();
 }
 
 Prices Lineage::prices() const {

@@ -37,12 +37,14 @@ class Lineage {
   const Record& record() const { return record_; }
   size_t mutants() const { return mutants_; }
   size_t bytes() const { return bytes_; }
+  double work() const { return work_; }  // See StoppingRule.
 
  private:
   struct Schedule;
 
   void admit_examples(size_t wanted);
   size_t affordable_batch_blocks() const;
+  double work_of(size_t climbs, std::span<const Sensor> usual_sensors) const;
   Prices prices() const;
   static std::vector<Sensor> draw_donors(const Genome::Ensemble& ensemble, Random& random);
   std::vector<Bytes> draw_parents(Genome::Ensemble& ensemble, const Schedule& schedule,
@@ -65,6 +67,7 @@ class Lineage {
   size_t bytes_;  // Of its voters.
   Record record_;
   size_t mutants_ = 0;
+  double work_ = 0;
 };
 
 }  // namespace ratoon

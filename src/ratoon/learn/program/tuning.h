@@ -91,6 +91,10 @@ inline constexpr TablePreset kMixedRules{.threshold_share = 0.05,
 
 // Generations without a gain, for each group of classes, before a run with no budget ends.
 inline constexpr size_t kTablePatience = 40, kPatience = 100;
+// Seconds on two cores with AVX2: of a climb's mutations, of a sensor's step on a block of the
+// batch, and of a class's tallies on a block. They give the time of tables and pictures to within a
+// third.
+inline constexpr double kClimbWork = 2.5e-5, kStepWork = 2.25e-8, kTallyWork = 1.9e-6;
 // On few validation rows the best so far keeps falling by luck, so their summed cross-entropy must
 // fall by this much.
 inline constexpr double kLeastSummedGain = 0.5;

@@ -81,6 +81,7 @@ class MapSearch final : public Learner {
         static_cast<size_t>(std::clamp<double>(map_tuning::kSweepWork / std::max(work, 1.0),
                                                map_tuning::kSweeps.low, map_tuning::kSweeps.high));
     for (size_t i = 0; i < sweeps; ++i) mutants_ += ensemble_.climb(random);
+    steps_ += sweeps * work + usual_steps_ * born_ * folds_.examples.size();
     sweeps_since_birth_ = (born_ > 0 ? 0 : sweeps_since_birth_) + sweeps;
     ++generation_;
   }
@@ -104,7 +105,8 @@ class MapSearch final : public Learner {
     return estimate;
   }
   StoppingRule stopping_rule() const override {
-    if (selects()) return {map_tuning::kPatience};
+    if (selects())
+      return {.patience = map_tuning::kPatience, .work = map_tuning::kStepWork * steps_};
     // So few examples cannot tell generations apart, and unselected maps hardly overfit with time.
     return {.patience = map_tuning::kSettlingSweeps,
             .prefers_latest = validated_.size() < 2 * map_tuning::kEnoughValidated,
@@ -137,6 +139,7 @@ class MapSearch final : public Learner {
     }
     state(ensemble_, birthdays_, generation_, mutants_, sweeps_since_birth_, born_, died_,
           is_full_);
+    if (state.version(2) >= 2) state(steps_);
     State::require(birthdays_.size() == ensemble_.size());
   }
 
@@ -248,6 +251,7 @@ class MapSearch final : public Learner {
           i};
     });
     mutants_ += maps.size();
+    steps_ += usual_steps_ * maps.size() * batch.size();
     std::ranges::sort(ranked);
     maps.resize(winners);
     for (size_t i = 0; i < winners; ++i) maps[i] = kept[ranked[i].second].map();
@@ -267,6 +271,7 @@ class MapSearch final : public Learner {
   MapEnsemble ensemble_;
   MapCapacity::Cost usual_cost_;  // Of map_tuning::kFewestMaps random maps.
   double usual_steps_ = 0;        // Of one.
+  double steps_ = 0;              // Of all maps and sweeps so far.
   std::vector<size_t> birthdays_;
   size_t generation_ = 0, mutants_ = 0, sweeps_since_birth_ = 0, born_ = 0, died_ = 0;
   bool is_full_ = false;

@@ -26,6 +26,8 @@ inline constexpr Bounds<size_t> kSweeps = {2, 10};
 inline constexpr size_t kSettlingSweeps = 50;
 // Generations without a gain before a run of selected maps with no budget ends.
 inline constexpr size_t kPatience = 20;
+// Seconds on two cores with AVX2, of a step on one example or of a visit to one reading.
+inline constexpr double kStepWork = 1.8e-11;
 
 // Candidates for each birth. A few on many examples beat many on a few, since the gains are small.
 // Within a size limit each map counts for more.
