@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "evaluation_text.h"
+#include "next_steps.h"
 #include "ratoon/run/run_folder.h"
 #include "run_watcher.h"
 
@@ -40,6 +41,7 @@ class Train final : public Command {
     };
     const JobResult result = run_training(job_, std::move(data), settings_, workers);
     const ExitStatus status = watcher.finish(result);
+    say("{}", validation_text(result.summary));
     std::string text = result.summary.contains("folds") ? folds_text(result.summary["folds"]) : "";
     for (const auto& [key, title] : {std::pair("member_test", "member-test"), {"test", "test"}}) {
       if (!result.summary.contains(key)) continue;
@@ -47,6 +49,9 @@ class Train final : public Command {
       text += fmt::format("{} {}", title, summary_text(result.summary[key]));
     }
     print(json_ ? result.summary.dump() + '\n' : text);
+    // Those who give a budget or read JSON know their way.
+    if (status == kSuccess && !json_ && !settings_.limits.any() && !is_device_or_pipe(job_.output))
+      say("{}", next_steps_text(program, job_.output, result));
     return status;
   }
 

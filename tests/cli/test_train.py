@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import pty
+import re
 import resource
 import signal
 import struct
@@ -140,6 +141,17 @@ def test_an_interrupted_run_saves_its_best(data, tmp_path, stop):
         assert process.wait(60) == 130
     assert b"accuracy" in line and b"mutants/s" in line and b"\r" not in line
     assert ratoon_json("eval", tmp_path / "m", data)["accuracy"] > 0.9
+
+
+def test_a_run_without_a_budget_says_how_good_it_is_and_what_to_do_next(data, tmp_path):
+    said = ratoon("train", data, "-o", "it's $(my) model", cwd=tmp_path).stderr
+    assert re.search(r"validation accuracy \S+% on \d+ examples; the commonest class", said)
+    commands = [line for line in said.partition("next:\n")[2].splitlines() if str(BINARY) in line]
+    assert len(commands) == 4
+    for command in commands:
+        call = command.replace("NEW_DATA", str(data))
+        subprocess.run(call, shell=True, check=True, cwd=tmp_path, capture_output=True)
+    ratoon("train", data, "-o", "it's $(my) model", "--resume", "--time", "0.1s", cwd=tmp_path)
 
 
 def test_progress_rewrites_one_line_on_a_terminal(data, tmp_path):
