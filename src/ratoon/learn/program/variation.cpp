@@ -69,7 +69,8 @@ int Variation::offset(const Sensor& sensor) {
       geometry_.axes.empty() ? 1 : 4 * std::min(sensor.passes(), geometry_.passes);
   if (random_.one_in(rarity)) return as_offset(any_position() - sensor.start);
   if (sensor.length == 0 || random_.one_in(2)) return step(2);
-  return as_offset(sensor.slots[random_.below(sensor.length)].a + step(random_.between(1, 2)));
+  const int32_t cell = sensor.slots[random_.below(sensor.length)].a;
+  return as_offset(cell + step(random_.between(1, 2)));
 }
 
 Op Variation::pool() {
@@ -115,7 +116,8 @@ void Variation::move_start(Sensor& sensor, int64_t distance) const {
 void Variation::change_operand(Sensor& sensor) {
   Instruction& in = sensor.slots[random_.below(sensor.length)];
   const auto nudge_byte = [&](int32_t& value) {
-    value = std::clamp(value + random_.sign() * random_.between(1, 1 << random_.below(7)), 0, 255);
+    const int sign = random_.sign();
+    value = std::clamp(value + sign * random_.between(1, 1 << random_.below(7)), 0, 255);
   };
   if (in.source == Source::kNone) {
     in = instruction(sensor);

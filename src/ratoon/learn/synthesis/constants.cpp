@@ -146,7 +146,8 @@ int64_t Constants::altered(int64_t integer, Random& random) const {
   // A step of any order of magnitude up to its own, at times to a round number.
   int64_t step = 1;
   while (step <= std::abs(integer) / 10 && !random.one_in(3)) step *= 10;
-  return (random.one_in(2) ? integer / step * step : integer) + step * random.between(-4, 4);
+  const int64_t from = random.one_in(2) ? integer / step * step : integer;
+  return from + step * random.between(-4, 4);
 }
 
 }  // namespace ratoon::synth

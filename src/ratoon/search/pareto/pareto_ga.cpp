@@ -105,7 +105,8 @@ void ParetoGa::mutate(size_t variable, Random& random, std::span<double> child) 
     gene = other_category(space(), variable, gene, random);
     return;
   }
-  const double length = -random.pick(kMutationSpreads) * range * std::log(1 - random.uniform());
+  const double spread = random.pick(kMutationSpreads);
+  const double length = -spread * range * std::log(1 - random.uniform());
   gene += random.sign() * std::max(length, space().grain(variable, gene));
 }
 
