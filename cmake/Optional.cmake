@@ -1,7 +1,7 @@
 # MPI and CUDA are used where they are found, unless they are switched off.
 include(CheckLanguage)
 
-if(RATOON_MPI)
+if(RATOON_MPI AND LINUX)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI QUIET COMPONENTS CXX)
   if(MPI_CXX_FOUND)

@@ -14,8 +14,10 @@ namespace {
 
 // It is read afresh each time, as a forked child may have been given another mask.
 double cores_in_mask() {
+#ifdef __linux__
   cpu_set_t mask;
   if (sched_getaffinity(0, sizeof mask, &mask) == 0) return CPU_COUNT(&mask);
+#endif
   return std::thread::hardware_concurrency();
 }
 

@@ -53,6 +53,16 @@ Bytes opening_of(const Path& path) {
 // file.
 constexpr const char* kMarkName = "user.ratoon";
 
+#ifdef __APPLE__
+// There they take a position and options too.
+ssize_t getxattr(const char* path, const char* name, void* value, size_t size) {
+  return ::getxattr(path, name, value, size, 0, 0);
+}
+int setxattr(const char* path, const char* name, const void* value, size_t size, int flags) {
+  return ::setxattr(path, name, value, size, 0, flags);
+}
+#endif
+
 std::string mark_for(const OutputKind& kind, ByteView bytes) {
   const size_t size = std::min(bytes.size(), OutputKind::kOpeningBytes);
   return fmt::format("{} {:08x}", kind.name, crc32_z(0, bytes.data(), size));

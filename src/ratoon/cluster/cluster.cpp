@@ -23,11 +23,12 @@ int number_in(const char* variable) {
   return text != nullptr ? std::atoi(text) : 0;
 }
 
-bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+[[maybe_unused]] bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 
 // Unless told otherwise, Open MPI pins each of one or two ranks to a single core, which suits
 // programs that have no threads. A rank then takes back the cores that its launcher has.
 void undo_default_pinning() {
+#ifdef __linux__
   constexpr const char* kUsersChoices[] = {
       "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_bind_to_core",
       "OMPI_MCA_hwloc_base_bind_to_socket", "OMPI_MCA_hwloc_base_cpu_set",
@@ -44,6 +45,7 @@ void undo_default_pinning() {
   // More ranks are each bound to a socket, which leaves no core idle and keeps their memory near.
   if (CPU_COUNT(&own) * number_in("OMPI_COMM_WORLD_LOCAL_SIZE") > CPU_COUNT(&launchers)) return;
   sched_setaffinity(0, sizeof launchers, &launchers);
+#endif
 }
 
 #ifdef RATOON_MPI

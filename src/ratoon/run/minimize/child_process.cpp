@@ -1,13 +1,16 @@
 #include "ratoon/run/minimize/child_process.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 #include <csignal>
 #include <cstring>
 #include <system_error>
+#include <thread>
 
 #include "ratoon/base/text.h"
 
@@ -31,6 +34,12 @@ OwnedDescriptor fresh_file(const Path& path) {
           path.string() + ": cannot write"};
 }
 
+ssize_t uninterrupted(const std::function<ssize_t()>& call) {
+  ssize_t result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
+
 sigset_t child_signal() {
   sigset_t set;
   sigemptyset(&set);
@@ -42,7 +51,9 @@ sigset_t child_signal() {
 [[noreturn]] void become(char* const* words, std::span<const int, 3> streams, pid_t parent,
                          int report) {
   setpgid(0, 0);
+#ifdef __linux__
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
   if (getppid() != parent) _exit(EXIT_FAILURE);
   const sigset_t blocked = child_signal();
   sigprocmask(SIG_UNBLOCK, &blocked, nullptr);
@@ -69,15 +80,16 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments, const Path
   const OwnedDescriptor out = fresh_file(output), err = fresh_file(errors);
   // The pipe closes when the program starts, or else brings the cause.
   int ends[2] = {-1, -1};
-  const OwnedDescriptor report(pipe2(ends, O_CLOEXEC) == 0 ? ends[0] : -1,
-                               "cannot start a process");
+  const OwnedDescriptor report(pipe(ends) == 0 ? ends[0] : -1, "cannot start a process");
+  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
   const pid_t parent = getpid();
   id_ = fork();
   if (id_ == 0)
     become(words.data(), std::array{in.number, out.number, err.number}, parent, ends[1]);
   int cause = errno;
   close(ends[1]);
-  if (id_ > 0 && TEMP_FAILURE_RETRY(read(report.number, &cause, sizeof cause)) == 0) return;
+  if (id_ > 0 && uninterrupted([&] { return read(report.number, &cause, sizeof cause); }) == 0)
+    return;
   if (id_ > 0) waitpid(id_, nullptr, 0);
   for (const Path& path : {output, errors}) unlink(path.c_str());
   throw InputError("cannot run {}: {}", shown(arguments.front()), std::strerror(cause));
@@ -87,7 +99,7 @@ ChildProcess::~ChildProcess() {
   if (ending_) return;
   kill(-id_, SIGKILL);
   kill(id_, SIGKILL);  // It may have left its group.
-  TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
+  uninterrupted([&] { return waitpid(id_, nullptr, 0); });
 }
 
 std::optional<std::string> ChildProcess::ending() {
@@ -100,11 +112,16 @@ std::optional<std::string> ChildProcess::ending() {
 }
 
 void ChildProcess::wait_for_any(Seconds longest) {
+#ifdef __linux__
   constexpr int64_t kNanoseconds = 1'000'000'000;
   const auto count = static_cast<int64_t>(std::max(0.0, longest.count()) * kNanoseconds);
   const timespec limit{count / kNanoseconds, count % kNanoseconds};
   const sigset_t awaited = child_signal();
   sigtimedwait(&awaited, nullptr, &limit);
+#else
+  constexpr Seconds kPollingGap{0.005};  // macOS cannot wait for a signal with a time limit.
+  std::this_thread::sleep_for(std::min(longest, kPollingGap));
+#endif
 }
 
 }  // namespace ratoon

@@ -234,7 +234,7 @@ void EvaluationLog::write(std::string_view text) {
   for (; !text.empty() && written >= 0; text.remove_prefix(std::max<ssize_t>(written, 0))) {
     written = TEMP_FAILURE_RETRY(::write(file_, text.data(), text.size()));
   }
-  if (written >= 0 && fdatasync(file_) == 0) return;
+  if (written >= 0 && fsync(file_) == 0) return;
   throw std::system_error(errno, std::generic_category(),
                           (folder_ / kEvaluationsFile).string() + ": cannot write");
 }
