@@ -6,7 +6,7 @@ option(RATOON_PYTHON "Build the Python package" OFF)
 option(RATOON_MPI "Use MPI if it is found" ON)
 option(RATOON_CUDA "Use CUDA if it is found" ON)
 option(RATOON_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(RATOON_WERROR "Treat compiler warnings as errors" OFF)
+option(RATOON_WERROR "Turn compiler warnings on, as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -21,12 +21,19 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-fno-semantic-interposition>")
-# g++ 12 reports overlaps in plain string concatenation that are not there.
-add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+# ARM would otherwise fuse multiplications with additions, and have unsigned characters. With these,
+# a seed evolves the same program on every processor.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fsigned-char>")
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+# g++ is quicker if it collects no garbage until it holds half a gigabyte.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
 if(RATOON_WERROR)
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror>")
+  # g++ 12 reports overlaps in plain string concatenation that are not there.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wshadow;-Wno-restrict>")
 endif()
+# clang warns of what libstdc++ 12 does inside std::stable_sort.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 if(RATOON_SANITIZE)
   set(RATOON_CUDA OFF)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)

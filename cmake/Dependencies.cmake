@@ -1,4 +1,4 @@
-# Every library comes from the system. Nothing is vendored or downloaded.
+# Every library comes from the system, and nothing is vendored.
 
 function(ratoon_missing what debian_package)
   message(FATAL_ERROR "${what} is missing. On Debian: apt-get install ${debian_package}")
@@ -20,10 +20,12 @@ ratoon_require(TBB libtbb-dev)
 ratoon_require(tomlplusplus libtomlplusplus-dev)
 ratoon_require(ZLIB zlib1g-dev)
 
+include(cmake/Fetch.cmake)
+
 # For a library without CMake files. Makes the target system::<name>. A header-only one has no
 # further argument, and any other has the name to link by.
 function(ratoon_require_plain name debian_package header)
-  find_path(${name}_INCLUDE_DIR ${header})
+  find_path(${name}_INCLUDE_DIR ${header} HINTS ${ratoon_fetched}/usr/include)
   if(ARGN)
     find_library(${name}_LIBRARY ${ARGN})
   endif()
@@ -43,20 +45,29 @@ ratoon_require_plain(protozero libprotozero-dev protozero/pbf_writer.hpp)
 ratoon_require_plain(random123 librandom123-dev Random123/philox.h)
 ratoon_require_plain(sndfile libsndfile1-dev sndfile.h sndfile)
 ratoon_require_plain(soxr libsoxr-dev soxr.h soxr)
-ratoon_require_plain(stb libstb-dev stb/stb_image_resize.h stb)
+ratoon_require_plain(stb libstb-dev stb/stb_image_resize.h)
 ratoon_require_plain(utf8proc libutf8proc-dev utf8proc.h utf8proc)
 ratoon_require_plain(xxhash libxxhash-dev xxhash.h xxhash)
 
-find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js /usr/share/nodejs/chart.js/dist)
+find_file(CHART_JS chart.min.js PATHS ${ratoon_fetched}/usr /usr
+  PATH_SUFFIXES share/javascript/chart.js share/nodejs/chart.js/dist)
 if(NOT CHART_JS)
   ratoon_missing(Chart.js libjs-chart.js)
 endif()
 
 # Highway as the kernels use it. They keep vectors in arrays, which the sizeless vectors of SVE and
 # RVV do not allow, and they reinterpret lanes, which needs the 128-bit portable target in place of
-# the one-lane one. SSSE3 alone is too rare to be worth its build time.
+# the one-lane one. The kernels use nothing that the other targets add.
+set(RATOON_SKIP_SIMD "" CACHE STRING "SIMD targets not to build, of AVX3, AVX2 and SSE4")
+set(skipped SSSE3 SVE SVE2 SVE_256 SVE2_128 RVV ${RATOON_SKIP_SIMD})
+if(hwy_VERSION VERSION_GREATER_EQUAL 1.1)
+  list(APPEND skipped AVX3_DL AVX3_ZEN4 AVX3_SPR)
+endif()
+if(hwy_VERSION VERSION_GREATER_EQUAL 1.3)
+  list(APPEND skipped AVX10_2)
+endif()
+list(JOIN skipped |HWY_ skipped)
 add_library(ratoon_simd INTERFACE)
 target_link_libraries(ratoon_simd INTERFACE hwy::hwy)
 target_compile_definitions(ratoon_simd INTERFACE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
-  HWY_BROKEN_EMU128=0)
+  "HWY_DISABLED_TARGETS=(HWY_${skipped})" HWY_BROKEN_EMU128=0)

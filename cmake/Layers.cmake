@@ -1,15 +1,20 @@
 # Headers that nearly every file has, compiled once for all layers.
 set(ratoon_common_headers <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory>
-  <optional> <span> <string> <variant> <vector> <fmt/format.h>)
+  <optional> <ranges> <set> <span> <string> <variant> <vector> <fmt/format.h> <nlohmann/json.hpp>)
 # Without optimisation, fmt 9 turns some on by a pragma, which leaks out of a precompiled header.
 add_compile_options("$<$<AND:$<CONFIG:Debug>,$<COMPILE_LANGUAGE:CXX>>:-DFMT_GCC_PRAGMA(x)=>")
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(ratoon_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
-target_link_libraries(ratoon_headers PRIVATE fmt::fmt)
+target_link_libraries(ratoon_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 target_precompile_headers(ratoon_headers PRIVATE ${ratoon_common_headers})
 
-# Makes the library ratoon_<name> from the sources under src/ratoon/<name>. A COLD layer has no
-# loops that matter, and builds much faster with less optimisation.
+# For code with no loops that matter, which builds much faster with less optimisation.
+function(ratoon_cold target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>
+    $<$<CXX_COMPILER_ID:GNU>:-fno-inline-functions-called-once>)
+endfunction()
+
+# Makes the library ratoon_<name> from the sources under src/ratoon/<name>.
 function(ratoon_layer name)
   cmake_parse_arguments(ARG "COLD" "" "PUBLIC;PRIVATE" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/ratoon/${name}/*.cpp)
@@ -25,7 +30,7 @@ function(ratoon_layer name)
     endif()
   endforeach()
   if(ARG_COLD)
-    target_compile_options(ratoon_${name} PRIVATE -O1)
+    ratoon_cold(ratoon_${name})
   endif()
   set_property(GLOBAL APPEND PROPERTY ratoon_layers ratoon_${name})
 endfunction()

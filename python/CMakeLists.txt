@@ -8,7 +8,7 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(_core PRIVATE RATOON_VERSION="${PROJECT_VERSION}")
-target_compile_options(_core PRIVATE -O1)
+ratoon_cold(_core)
 target_link_libraries(_core PRIVATE ratoon_run ratoon_export ratoon_language)
 
 # The build tree gets a package that can be imported where it is.

@@ -8,6 +8,8 @@ ratoon_layer(data PUBLIC ratoon_base
   system::sndfile system::soxr ZLIB::ZLIB)
 ratoon_layer(machine PUBLIC ratoon_base PRIVATE ratoon_simd)
 ratoon_layer(network PUBLIC ratoon_base PRIVATE ratoon_simd)
+# A network's rounding follows the processor anyway, and stored ones answer by fused operations.
+target_compile_options(ratoon_network PRIVATE -ffp-contract=fast)
 ratoon_layer(search PUBLIC ratoon_base PRIVATE ratoon_simd Eigen3::Eigen)
 
 ratoon_layer(device PUBLIC ratoon_network ratoon_search)

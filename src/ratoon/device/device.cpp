@@ -15,7 +15,9 @@ void* Device::claim(size_t bytes) {
 
 #ifndef RATOON_CUDA
 std::unique_ptr<Device> open_cuda() {
-  refuse_device("this build has no CUDA; build from source with nvcc 12 or later on the PATH");
+  refuse_device(
+      "this build has no CUDA; with nvcc 12 or later on the PATH, give --device cuda to ./run, or "
+      "-DRATOON_CUDA=ON to CMake");
 }
 #endif
 

@@ -19,9 +19,10 @@ using V = hn::Vec<D>;
 
 // Each operation is applied to a tile of kVectors vectors of examples at up to kPasses cursor
 // positions. Those accumulators fill the registers, and share the cost of one dispatch. With only
-// 16 registers, a wide tile beats several passes, since it uses more of the cache's sets.
+// 16 registers, a wide tile beats several passes, since it uses more of the cache's sets. The
+// portable target is slow to compile, and so has the smallest tile.
 constexpr size_t kVectorLanes = hn::MaxLanes(D());
-constexpr size_t kVectors = kVectorLanes == 64 || HWY_TARGET == HWY_EMU128 ? 4 : 8;
+constexpr size_t kVectors = HWY_TARGET == HWY_EMU128 ? 1 : kVectorLanes == 64 ? 4 : 8;
 constexpr size_t kPasses = kVectorLanes == 64 ? 5 : 1;
 
 HWY_INLINE const uint8_t* cells_at(LaneBlock tile, int32_t position) {

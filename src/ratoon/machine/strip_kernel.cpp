@@ -23,8 +23,9 @@ using V32 = hn::Vec<D32>;
 constexpr size_t kVectorLanes = hn::MaxLanes(D());
 
 // Each operation is applied at a run of this many cursor positions, which share the cost of one
-// dispatch. A shorter run repeats its last position.
-constexpr int kRun = 8;
+// dispatch. A shorter run repeats its last position. The portable target would take half a minute
+// to compile such runs.
+constexpr int kRun = HWY_TARGET == HWY_EMU128 ? 1 : 8;
 // Bytes that a 16-bit sum can take.
 constexpr int kMostSummed = 256;
 

@@ -1,6 +1,10 @@
 #include "ratoon/data/read/image.h"
 
 #include <libexif/exif-data.h>
+
+// Compiled here, since a system's build of it may round otherwise, and change a picture's bytes.
+#define STB_IMAGE_RESIZE_IMPLEMENTATION
+#define STB_IMAGE_RESIZE_STATIC
 #include <stb/stb_image_resize.h>
 
 #include <algorithm>
