@@ -95,8 +95,9 @@ Dataset waves(size_t count, const Shape& shape, size_t classes, uint64_t seed) {
   return data;
 }
 
-Trained evolve_maps(const Dataset& data, TrainOptions options = {}, size_t threads = 2) {
-  options.program.size_price = 20;
+Trained evolve_maps(const Dataset& data, TrainOptions options = {}, size_t threads = 2,
+                    double size_price = 20) {
+  options.program.size_price = size_price;
   options.limits.generations = options.limits.generations.value_or(3);
   Workers workers(threads);
   Trained trained = train(make_task(data, nullptr, options, workers), options, workers,
@@ -129,6 +130,16 @@ TEST(MapSearch, APicturesProgramRunsInLanesAsInTheInterpreter) {
     EXPECT_EQ(LaneExecutor(bytecode, width).strands_in_lanes() + 1,
               Program(bytecode).strand_count());
     EXPECT_TRUE(lanes_match_interpreter(bytecode, bytes_in(data).first(width), width, {}));
+  }
+}
+
+// The planes of these leave room for fewer maps than usual. One too many would cut them short.
+TEST(MapSearch, AFullProgramLeavesEachStrandItsShareOfTheMachine) {
+  for (const Shape& shape : {Shape{32, 50}, Shape{40, 40, 6}}) {
+    const Model model = evolve_maps(waves<uint8_t>(12, shape, 2, 1), {}, 2, 1).model;
+    const Bytes& bytecode = bytecode_of(model, "");
+    EXPECT_EQ(LaneExecutor(bytecode, element_count(shape)).strands_in_lanes() + 1,
+              Program(bytecode).strand_count());
   }
 }
 

@@ -17,6 +17,14 @@ constexpr double kMostPassSteps = kMostTerms + 4;
 // The strands of the planes, the biases and the answer.
 constexpr size_t kOtherStrands = 4;
 
+// Each strand has an equal share of the machine, which must do for the largest. A map with a grid
+// has two strands and a tag, and each tag adds a step to every `bind`.
+bool fits_machine(const Bound& largest, size_t maps, bool has_grid) {
+  const Budget share = Budget().share(kOtherStrands + maps * (has_grid ? 2 : 1));
+  return largest.steps + kOtherStrands + (has_grid ? maps : 0) <= share.steps &&
+         largest.product_bytes <= share.memory;
+}
+
 }  // namespace
 
 Bytes heaviest_strands(const Sensor& map, const PlaneStack& stack, const Schema& schema,
@@ -32,22 +40,22 @@ MapCapacity::MapCapacity(const Task& task, const ProgramOptions& options, const 
                          const ChipBudget* chip, bool selects)
     : stack_(stack), schema_(task.schema), chip_(chip) {
   const size_t cells = map_cells(stack), width = schema_.width();
-  // Each strand has an equal share of the machine's steps, which must do for the longest. The cells
-  // of a grid overlap, but less than fourfold, and beside its passes a strand binds and votes.
+  // The cells of a grid overlap, but less than fourfold, and beside its passes a strand votes.
   const double passes =
       stack.is_picture() ? 4 * stack.area() : std::min(stack.width, map_tuning::kMostSignalPasses);
-  double longest_strand = passes * kMostPassSteps + map_tuning::kPictureMaps +
-                          cells * (schema_.outputs() + kMostPassSteps);
-  for (const Bound& bound : strand_bounds(Program(stack.strands), width))
-    longest_strand = std::max(longest_strand, bound.steps);
-  const double strands = static_cast<double>(Budget().steps) / longest_strand - kOtherStrands;
+  Bound largest{passes * kMostPassSteps + cells * (schema_.outputs() + kMostPassSteps), 0};
+  for (const Bound& bound : strand_bounds(Program(stack.strands), width)) {
+    largest = {std::max(largest.steps, bound.steps),
+               std::max(largest.product_bytes, bound.product_bytes)};
+  }
   const double examples = task.training.size() + (task.holds_out ? task.validation.size() : 0);
   const double bytes = map_tuning::kReadingsOverData * examples * width + kSpareReadingBytes;
   const double usual = stack.is_picture() ? map_tuning::kPictureMaps
                        : selects          ? map_tuning::kSelectedSignalMaps
                                           : map_tuning::kUnselectedSignalMaps;
   most_maps_ = std::max(1.0, std::min({usual / options.size_price, double{Genome::kMaxVoters},
-                                       strands / (cells > 1 ? 2 : 1), bytes / (examples * cells)}));
+                                       bytes / (examples * cells)}));
+  while (most_maps_ > 1 && !fits_machine(largest, most_maps_, cells > 1)) --most_maps_;
 
   Bytes fixed = stack.strands;
   append_strand(fixed, Genome(task.schema, options.is_tight()).largest_ending());
