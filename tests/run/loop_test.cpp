@@ -97,7 +97,7 @@ TEST(Loop, StopsWhenGainsAreNotWorthTheirWorkAndGivesMoreDataMoreTime) {
   EXPECT_EQ(outcome.ending, Ending::kNoImprovement);
   EXPECT_TRUE(outcome.progress.may_improve);
   EXPECT_GT(run(large, {}).progress.generations, 3 * outcome.progress.generations);
-  EXPECT_NEAR(run(tiny, {}).progress.generations, 55, 5);  // The first seconds are free.
+  EXPECT_NEAR(run(tiny, {}).progress.generations, 22, 3);  // The first seconds are free.
   ScriptedLearner limited = slow_improver(1);
   EXPECT_EQ(run(limited, {.time = {}, .generations = 500, .evaluations = {}}).progress.generations,
             500);

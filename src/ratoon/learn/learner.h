@@ -60,6 +60,9 @@ struct StoppingRule {
   double examples_per_loss = 0;
 };
 
+// For a StoppingRule whose loss is the cross-entropy, or the share of the variance that is left.
+double examples_per_loss(const Task& task);
+
 // One column of a run's history.
 struct Figure {
   std::string_view name;

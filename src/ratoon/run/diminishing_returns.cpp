@@ -9,8 +9,8 @@ namespace {
 // The examples that a second of work must gain. On 60,000, that is about a point of accuracy a
 // minute. A small set is thus given less time than a large one.
 constexpr double kPriceOfWork = 8.5;
-// Nobody minds waiting this many seconds, and a search may start on a plateau.
-constexpr double kFreeWork = 5;
+// Nobody minds waiting this many seconds.
+constexpr double kFreeWork = 2;
 // The payoff falls with about this power of the work.
 constexpr double kPayoffDecay = 1.5;
 // A run that outlives its forecast is expected to go on for this share.

@@ -16,6 +16,8 @@ constexpr size_t kValidationGapDivisor = 16;
 
 // A run without limits goes on only while the loss falls by this share.
 constexpr double kRelativeGain = 0.01;
+// A search may start on a plateau, so it gets this share of its patience whatever that costs.
+constexpr double kStartingShare = 0.1;
 
 // A generation has five looks' time to end by itself once the run is stopping.
 constexpr std::chrono::milliseconds kLookGap{100};
@@ -153,9 +155,10 @@ class Loop {
       const bool next_would_overrun =
           limits_.time && progress_.elapsed + last_generation > *limits_.time;
       if (*share >= 1 || next_would_overrun) return Ending::kLimit;
-    } else if (progress_.latest &&
-               (progress_.generations >= give_up_at_ || returns_.have_set_in())) {
-      return Ending::kNoImprovement;
+    } else if (progress_.latest) {
+      const bool has_started = progress_.generations >= kStartingShare * rule.patience;
+      if (progress_.generations >= give_up_at_ || (has_started && returns_.have_set_in()))
+        return Ending::kNoImprovement;
     }
     return std::nullopt;
   }

@@ -11,6 +11,11 @@ namespace {
 // as many, and so on.
 constexpr size_t kHalvingAge = 2000;
 
+// Seconds on two cores with AVX2, of one weight on one example. Where members share their weights,
+// a generation costs about as much as this many passes.
+constexpr double kWeightWork = 1.1e-11;
+constexpr size_t kSharedPasses = 5;
+
 constexpr size_t kSketchedMembers = 16, kMostVoters = 200, kVoterBytes = size_t{256} << 20;
 
 // A count sketch: each weight is added to one place, with a random sign.
@@ -45,6 +50,7 @@ class NetworkLearner final : public Learner {
         validation_(task.validation),
         units_(task.schema.units),
         validation_labels_(kernel_labels(validation_, units_)),
+        examples_per_loss_(examples_per_loss(task)),
         search_(make_search(evaluator_)),
         candidate_{evaluator_.network, evaluator_.coding, options.weights, {}} {}
 
@@ -70,7 +76,11 @@ class NetworkLearner final : public Learner {
   Evolved candidate() const override { return candidate_; }
   size_t evaluations() const override { return generation_ * *evaluator_.options.population; }
   size_t invalid_losses() const override { return search_->invalid_losses(); }
-  StoppingRule stopping_rule() const override { return {kHalvingAge}; }
+  StoppingRule stopping_rule() const override {
+    return {.patience = kHalvingAge,
+            .work = work_of_generation() * static_cast<double>(generation_),
+            .examples_per_loss = examples_per_loss_};
+  }
 
   std::vector<Figure> figures() const override {
     std::vector<Figure> figures = {{"batch_loss", search_->batch_loss()},
@@ -115,6 +125,16 @@ class NetworkLearner final : public Learner {
   }
 
  private:
+  // A GPU's time is not priced, since it follows the card far more than the count.
+  double work_of_generation() const {
+    const NetworkOptions& options = evaluator_.options;
+    if (options.device != DeviceKind::kCpu) return 0;
+    const bool shares_weights = options.optimizer == NetworkOptimizer::kStrategy &&
+                                options.perturbation != Perturbation::kFull;
+    return kWeightWork * evaluator_.network.weight_count() * evaluator_.batch().size() *
+           (shares_weights ? kSharedPasses : *options.population);
+  }
+
   // Makes them the candidate's.
   Verdicts judge(Buffer<float> weights) {
     const size_t size = evaluator_.network.weight_count();
@@ -138,6 +158,7 @@ class NetworkLearner final : public Learner {
   const Examples& validation_;
   const TargetUnits units_;
   const Buffer<int32_t> validation_labels_;
+  const double examples_per_loss_;
   const std::unique_ptr<WeightSearch> search_;
   NetworkModel candidate_;
   size_t generation_ = 0;

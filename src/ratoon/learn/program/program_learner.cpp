@@ -9,18 +9,6 @@
 namespace ratoon {
 namespace {
 
-// With one more example of each of two classes, so that it is never 0.
-double entropy_of(std::span<const uint8_t> labels) {
-  std::array<double, kMaxClasses> counts{1, 1};
-  for (const uint8_t label : labels) ++counts[label];
-  double entropy = 0;
-  for (const double count : counts) {
-    const double share = count / static_cast<double>(labels.size() + 2);
-    if (count > 0) entropy -= share * std::log(share);
-  }
-  return entropy;
-}
-
 // Searches for maps or a scorecard where they suit the data and the limits, and otherwise for short
 // voters. A run that resumes goes on with the kind of strand that it has.
 class ProgramLearner final : public Learner {
@@ -44,7 +32,7 @@ class ProgramLearner final : public Learner {
   std::vector<Figure> figures() const override { return search_->figures(); }
   StoppingRule stopping_rule() const override {
     StoppingRule rule = search_->stopping_rule();
-    rule.examples_per_loss = static_cast<double>(task_.training.size()) / constant_loss_;
+    rule.examples_per_loss = examples_per_loss_;
     return rule;
   }
 
@@ -70,8 +58,7 @@ class ProgramLearner final : public Learner {
   const ProgramOptions options_;
   Workers& workers_;
   const std::optional<Bytes> start_;
-  const double constant_loss_ =
-      task_.schema.is_regression() ? 1 : entropy_of(task_.validation.labels);
+  const double examples_per_loss_ = examples_per_loss(task_);
   std::unique_ptr<Learner> search_;
   Strands strands_ = Strands::kVoters;
 };
