@@ -88,7 +88,9 @@ double loss_change_kernel(const ScoreStep& step, std::span<float> partitions) {
   const float factor = std::exp(step.everywhere);
   const auto rise = hn::Set(d, factor - 1);
   const auto further_rise = hn::Set(d, factor * (std::exp(step.inside) - 1));
-  auto total = hn::Zero(d);
+  // As many sums as the widest vector has, so that every width adds in one order.
+  constexpr size_t kSums = kRulePadding / sizeof(float);
+  HWY_ALIGN float sums[kSums] = {};
   for (size_t i = 0; i < partitions.size(); i += hn::Lanes(d)) {
     const auto mask = hn::Load(d, step.mask + i), score = hn::Load(d, step.scores + i);
     const auto partition = hn::Load(d, step.partitions + i);
@@ -100,9 +102,13 @@ double loss_change_kernel(const ScoreStep& step, std::span<float> partitions) {
       change = hn::Log(d, hn::Max(growth, hn::Set(d, kLeastGrowth)));
     }
     hn::Store(partition + change, d, &partitions[i]);
-    total += hn::Load(d, step.weights + i) * change - hn::Load(d, step.sums + i) * shift;
+    const auto loss = hn::Load(d, step.weights + i) * change - hn::Load(d, step.sums + i) * shift;
+    hn::Store(hn::Load(d, &sums[i % kSums]) + loss, d, &sums[i % kSums]);
   }
-  return hn::GetLane(hn::SumOfLanes(d, total));
+  for (size_t half = kSums / 2; half > 0; half /= 2) {
+    for (size_t i = 0; i < half; ++i) sums[i] += sums[half + i];
+  }
+  return sums[0];
 }
 
 }  // namespace ratoon::HWY_NAMESPACE
