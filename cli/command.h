@@ -36,7 +36,7 @@ class Command {
   OptionTable options;
   bool takes_recipe = false, takes_ranks = false;
   Ranks* ranks = &Ranks::alone();
-  std::string_view program;  // As the user called it.
+  std::string_view called_as;  // The program, as the user named it.
 
  protected:
   Command(std::string command_name, std::string one_line, std::string example_arguments)

@@ -1,5 +1,7 @@
 #include "function_answers.h"
 
+#include <fmt/ranges.h>
+
 #include <unistd.h>
 
 #include "ratoon/base/text.h"

@@ -100,7 +100,7 @@ ExitStatus run(int argc, char** argv, Team& team) {
   if (has_verbatim) call.command->verbatim->insert(call.command->verbatim->end(), dashes + 1, end);
   if (call.command->takes_ranks) team.join();
   call.command->ranks = &team.ranks();
-  call.command->program = argv[0];
+  call.command->called_as = argv[0];
   if (!call.recipe.empty()) apply_recipe(call.recipe, call.command->options);
   for (const auto& [name, text] : call.flags) call.command->options.set(name, text);
   call.command->options.check_conditions();

@@ -1,4 +1,6 @@
 #include <sys/ioctl.h>
+
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <set>

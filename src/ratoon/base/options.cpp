@@ -1,5 +1,7 @@
 #include "ratoon/base/options.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>

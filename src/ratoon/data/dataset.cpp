@@ -1,6 +1,6 @@
 #include "ratoon/data/dataset.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <functional>
 #include <numeric>

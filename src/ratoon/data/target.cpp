@@ -1,5 +1,7 @@
 #include "ratoon/data/target.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,5 +1,7 @@
 #include "ratoon/explain/listing.h"
 
+#include <fmt/ranges.h>
+
 #include <numeric>
 
 #include "ratoon/base/text.h"

@@ -1,5 +1,7 @@
 #include "ratoon/explain/listing_input.h"
 
+#include <fmt/ranges.h>
+
 #include "ratoon/base/category_codes.h"
 #include "ratoon/base/text.h"
 #include "ratoon/data/table/cell_text.h"

@@ -1,5 +1,7 @@
 #include "ratoon/explain/pattern_words.h"
 
+#include <fmt/ranges.h>
+
 #include "ratoon/explain/table_rule.h"
 
 namespace ratoon::explain {

@@ -1,5 +1,7 @@
 #include "ratoon/explain/table_rule.h"
 
+#include <fmt/ranges.h>
+
 #include "ratoon/base/category_codes.h"
 #include "ratoon/explain/values.h"
 

@@ -1,5 +1,7 @@
 #include "ratoon/explain/text.h"
 
+#include <fmt/ranges.h>
+
 #include <charconv>
 #include <nlohmann/json.hpp>
 #include <numbers>

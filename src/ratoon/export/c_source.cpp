@@ -1,5 +1,7 @@
 #include "ratoon/export/c_source.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <set>

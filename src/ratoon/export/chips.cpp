@@ -1,5 +1,7 @@
 #include "ratoon/export/chips.h"
 
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "ratoon/base/text.h"

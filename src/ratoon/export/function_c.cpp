@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "ratoon/base/lines.h"
 #include "ratoon/export/c_text.h"
 #include "ratoon/export/function_export.h"

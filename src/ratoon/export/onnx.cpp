@@ -1,5 +1,7 @@
 #include "ratoon/export/onnx.h"
 
+#include <fmt/ranges.h>
+
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>

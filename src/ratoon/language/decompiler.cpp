@@ -1,6 +1,6 @@
 #include "ratoon/language/decompiler.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ratoon/language/strand_writer.h"
 

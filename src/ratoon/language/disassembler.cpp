@@ -1,6 +1,6 @@
 #include "ratoon/language/disassembler.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iterator>

@@ -1,6 +1,6 @@
 #include "ratoon/language/parser.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -3,7 +3,7 @@
 
 #include "ratoon/language/strand_writer.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 

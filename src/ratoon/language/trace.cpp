@@ -1,6 +1,6 @@
 #include "ratoon/language/trace.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ratoon/language/disassembler.h"
 #include "ratoon/machine/liveness.h"

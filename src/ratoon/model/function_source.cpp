@@ -1,6 +1,6 @@
 #include "ratoon/model/function_source.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

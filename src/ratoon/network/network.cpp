@@ -1,5 +1,7 @@
 #include "ratoon/network/network.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "ratoon/base/options.h"

@@ -1,5 +1,7 @@
 #include "ratoon/run/checkpoint.h"
 
+#include <fmt/ranges.h>
+
 #include <zlib.h>
 
 #include <fstream>

@@ -1,5 +1,7 @@
 #include "ratoon/run/recipe.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "ratoon/run/toml_options.h"

@@ -1,5 +1,7 @@
 #include "ratoon/run/run_folder.h"
 
+#include <fmt/ranges.h>
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>

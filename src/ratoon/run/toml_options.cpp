@@ -1,5 +1,7 @@
 #include "ratoon/run/toml_options.h"
 
+#include <fmt/ranges.h>
+
 #include "ratoon/base/comma_list.h"
 
 namespace ratoon {

@@ -1,5 +1,7 @@
 #include "ratoon/run/training_files.h"
 
+#include <fmt/ranges.h>
+
 #include "ratoon/data/prepare/released_schema.h"
 #include "ratoon/data/prepare/row_keys.h"
 #include "ratoon/run/resume.h"

@@ -1,5 +1,7 @@
 #include "ratoon/data/cases/case_table.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <ranges>
 #include <utility>

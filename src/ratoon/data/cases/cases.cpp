@@ -1,6 +1,6 @@
 #include "ratoon/data/cases/cases.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
 #include "ratoon/data/prepare/trained_rows.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,5 +1,7 @@
 #include "ratoon/data/recordings/monitor_text.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>

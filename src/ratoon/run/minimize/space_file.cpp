@@ -1,5 +1,7 @@
 #include "ratoon/run/minimize/space_file.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
