@@ -11,6 +11,13 @@ macro(ratoon_require package debian_package)
   endif()
 endmacro()
 
+# With conda's compiler, the libraries are conda's too.
+set(in_conda OFF)
+if(DEFINED ENV{CONDA_PREFIX} AND CMAKE_CXX_COMPILER MATCHES "^$ENV{CONDA_PREFIX}/")
+  set(in_conda ON)
+  list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+endif()
+
 ratoon_require(CLI11 libcli11-dev)
 ratoon_require(Eigen3 libeigen3-dev)
 ratoon_require(fmt libfmt-dev)
@@ -49,7 +56,7 @@ ratoon_require_plain(stb libstb-dev stb/stb_image_resize.h)
 ratoon_require_plain(utf8proc libutf8proc-dev utf8proc.h utf8proc)
 ratoon_require_plain(xxhash libxxhash-dev xxhash.h xxhash)
 
-find_file(CHART_JS chart.min.js PATHS ${ratoon_fetched}/usr /usr
+find_file(CHART_JS chart.min.js HINTS ${ratoon_fetched}/usr PATHS /usr
   PATH_SUFFIXES share/javascript/chart.js share/nodejs/chart.js/dist)
 if(NOT CHART_JS)
   ratoon_missing(Chart.js libjs-chart.js)

@@ -1,7 +1,6 @@
 # Three libraries of headers and one script are not taken from conda-forge. They suit any system, so
 # with RATOON_FETCH they are unpacked from Debian 12's packages into the build folder.
 
-string(COMPARE NOTEQUAL "$ENV{CONDA_PREFIX}" "" in_conda)
 option(RATOON_FETCH "Download the files that environment.yml lacks" ${in_conda})
 set(RATOON_DEBIAN_MIRROR http://deb.debian.org/debian CACHE STRING "Where RATOON_FETCH looks")
 set(ratoon_fetched ${PROJECT_BINARY_DIR}/fetched)
