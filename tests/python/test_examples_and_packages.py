@@ -55,15 +55,15 @@ def test_an_outside_project_builds_on_the_deb(tmp_path, data):
 def test_the_repaired_wheel_brings_its_own_libraries(tmp_path, data):
     tools = Path(sys.executable).parent
     environment = os.environ | {"PATH": f"{tools}:{os.environ['PATH']}"}
-    # Without optimisation it builds in half the time.
-    settings = ["-C", f"build-dir={BUILD}/wheel", "-C", "cmake.build-type=Debug"]
-    settings += ["-C", "cmake.define.CMAKE_CXX_FLAGS_DEBUG=-O0"]
-    build = [tools / "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, ROOT]
-    output(*build, *(word.replace("-C", "--config-settings") for word in settings))
-    repair = [tools / "auditwheel", "repair", "-w", tmp_path / "repaired"]
-    output(*repair, *tmp_path.glob("*.whl"), env=environment)
+    # Without optimisation, and with one SIMD target, it builds in half the time.
+    quickly = {
+        "SKBUILD_BUILD_DIR": f"{BUILD}/wheel",
+        "SKBUILD_CMAKE_BUILD_TYPE": "Debug",
+        "CMAKE_ARGS": "-DCMAKE_CXX_FLAGS_DEBUG=-O0 -DRATOON_SKIP_SIMD=AVX3;AVX2;SSE4",
+    }
+    output(ROOT / "scripts/wheel", tmp_path / "wheels", env=environment | quickly)
     place = tmp_path / "site"
-    output(tools / "pip", "install", "--no-deps", "--target", place, *tmp_path.glob("repaired/*"))
+    output(tools / "pip", "install", "--no-deps", "--target", place, *tmp_path.glob("wheels/*"))
 
     (module,) = place.glob("ratoon/_core*.so")
     needed = re.findall(r"=> (\S+)", output("ldd", module))
