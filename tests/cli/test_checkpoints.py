@@ -121,10 +121,17 @@ def test_a_full_disk_keeps_the_last_model_and_checkpoint(inputs, tmp_path):
     assert "resuming at generation 3" in ratoon(*train, 20).stderr
 
 
-@pytest.mark.parametrize("line", (STORED / "commands.txt").read_text().splitlines())
-def test_stored_models_and_checkpoints_still_open(tmp_path, line):
+@pytest.mark.parametrize(
+    ("stored", "line"),
+    [
+        (commands.parent, line)
+        for commands in sorted(STORED.rglob("commands.txt"))
+        for line in commands.read_text().splitlines()
+    ],
+)
+def test_stored_models_and_checkpoints_still_open(tmp_path, stored, line):
     name, command, data, *options = line.split()
-    shutil.copytree(STORED, folder := tmp_path / "stored")
+    shutil.copytree(stored, folder := tmp_path / "stored")
     expected = (folder / f"{name}.csv").read_text().splitlines()
     answers = [row[0] for row in predict(folder / name, folder / data)]
     if "--regress" in options:
@@ -132,9 +139,21 @@ def test_stored_models_and_checkpoints_still_open(tmp_path, line):
     else:
         assert answers == expected
     again = [command, folder / data, "-o", folder / name, *options, "--generations", 4, "--resume"]
-    assert "resuming at generation 2" in ratoon(*again).stderr
+    said = ratoon(*again).stderr
+    assert "resuming at generation 2" in said or "--one-class" in options  # That has no search.
     assert ratoon_json("eval", folder / name, folder / data)["examples"] > 0
+
+
+def test_a_stored_search_of_a_command_goes_on(tmp_path):
+    shutil.copytree(STORED / "2", folder := tmp_path / "stored")
+    before = (folder / "tuning/evaluations.csv").read_text()
+    call = ["minimize", "space.toml", "-o", "tuning", "--resume", "--evaluations", 12]
+    ratoon(*call, "--", "sh", "-c", "echo {x}", "{k}", cwd=folder)
+    after = (folder / "tuning/evaluations.csv").read_text()
+    assert after.startswith(before) and (before.count("\n"), after.count("\n")) == (9, 13)
 
 
 def test_stored_bytecode_still_runs():
     assert ratoon("run", STORED / "calculator.bin", stdin=b"12*3").stdout.strip() == b"36"
+    picture = np.load(STORED / "2/photos.npz")["x"][1].tobytes()
+    assert ratoon("run", STORED / "2/photo-maps.bin", stdin=picture).stdout == b"RT\x01"

@@ -152,3 +152,15 @@ def test_searches_that_the_first_release_pickled_go_on():
             assert (each.result.fun, each.result.nfev) == (fun, count)
             assert each.result.x == pytest.approx(x, abs=1e-5)
         assert search.minimize(bowl, max_evaluations=3000).fun < 1e-3
+
+
+def test_pickled_searches_of_spaces_and_fronts_go_on():
+    """Each comes with what it had evaluated."""
+    stored = Path(__file__).parents[1] / "stored/2/searches.pickle"
+    *searches, (front, rows) = pickle.loads(stored.read_bytes())
+    for search, values in searches:
+        assert search.result.history.fun.tolist() == values
+        result = search.minimize(lambda p: p["x"] ** 2 + p["n"], max_evaluations=len(values) + 40)
+        assert result.fun <= min(values) and result.nfev > len(values)
+    assert front.result.fun.tolist() == rows
+    front.tell([(x @ x, (x - 1) @ (x - 1)) for x in front.ask()])
