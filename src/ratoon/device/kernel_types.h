@@ -46,6 +46,8 @@ RATOON_ANY_DEVICE uint32_t count_bits(uint32_t bits) {
 struct Half {
 #ifdef __CUDACC__
   using Native = __half;
+#elif defined(__aarch64__)
+  using Native = __fp16;  // g++ 12 has no _Float16 there.
 #else
   using Native = _Float16;
 #endif
