@@ -51,7 +51,7 @@ class Train final : public Command {
     print(json_ ? result.summary.dump() + '\n' : text);
     // Those who give a budget or read JSON know their way.
     if (status == kSuccess && !json_ && !settings_.limits.any() && !is_device_or_pipe(job_.output))
-      say("{}", next_steps_text(called_as, job_.output, result));
+      say("{}", next_steps_text(called_as, job_.output, result, settings_));
     return status;
   }
 

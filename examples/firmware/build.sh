@@ -1,5 +1,9 @@
 # What the boards' scripts share. They set `tools`, the toolchain's prefix, and `flags`.
 # shellcheck shell=bash disable=SC2154
+if [[ ! -f ${1-} || ! -f ${2-} ]]; then
+  echo "usage: $0 MODEL.c INPUTS, where INPUTS is a file of raw inputs, one after another" >&2
+  exit 2
+fi
 here=$(dirname "$0")
 work=${KEEP_IN:-$(mktemp -d)}
 [[ -n ${KEEP_IN-} ]] || trap 'rm -r "$work"' EXIT

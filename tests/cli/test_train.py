@@ -154,6 +154,13 @@ def test_a_run_without_a_budget_says_how_good_it_is_and_what_to_do_next(data, tm
     ratoon("train", data, "-o", "it's $(my) model", "--resume", "--time", "0.1s", cwd=tmp_path)
 
 
+def test_a_model_that_has_learned_nothing_is_called_that(tmp_path):
+    rows = (f"{n * 7919 % 1009},{'b' if n % 10 == 0 else 'a'}\n" for n in range(1000))
+    (tmp_path / "noise.csv").write_text("x,label\n" + "".join(rows))
+    said = ratoon("train", tmp_path / "noise.csv", "-o", tmp_path / "m", "--generations", 0).stderr
+    assert "no better than a constant answer" in said
+
+
 def test_progress_rewrites_one_line_on_a_terminal(data, tmp_path):
     reader, terminal = pty.openpty()
     command = [BINARY, "train", data, "-o", tmp_path / "m", "--time", "10m"]

@@ -120,7 +120,14 @@ std::vector<std::string> only_wanted(std::vector<std::string> labels,
   std::map<size_t, std::string> kept;
   for (const std::string& label : wanted) {
     const std::optional<size_t> index = find_class(labels, label);
-    if (!index) throw InputError("no example has the label {}", shown(label));
+    if (!index) {
+      constexpr size_t kMostShown = 12;
+      std::string known;
+      for (size_t i = 0; i < std::min(labels.size(), kMostShown); ++i)
+        known += ' ' + shown(labels[i]);
+      throw InputError("no example has the label {}; there are{}{}", shown(label), known,
+                       labels.size() > kMostShown ? " and more" : "");
+    }
     kept[*index] = labels[*index];
   }
   labels.clear();

@@ -107,8 +107,9 @@ void ChipOptions::require(const Footprint& footprint, const std::optional<Window
   const Footprint most = limits(windowing);
   const auto check = [&](size_t Footprint::* part, std::string_view unit, std::string_view option) {
     if (footprint.*part > most.*part) {
-      throw InputError("{} {} {} on {}, but --max-{} is {}", what, footprint.*part, unit,
-                       chip->name, option, most.*part);
+      throw InputError("{} {} {} on {}, but --max-{} is {}; raise it if the board has room{}", what,
+                       footprint.*part, unit, chip->name, option, most.*part,
+                       windowing ? ", or try a shorter --window" : "");
     }
   };
   check(&Footprint::flash, "bytes of flash", "flash");

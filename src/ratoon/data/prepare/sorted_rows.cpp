@@ -32,8 +32,8 @@ double count_levels(const Column& column, std::span<const uint32_t> rows) {
 const Column* split_column(const Dataset& data, const DataOptions& options) {
   const bool is_by_column = !options.split_by.empty();
   if (options.split != SplitRule::kOrder && is_by_column != (options.split == SplitRule::kGroup)) {
-    throw InputError(
-        "--split group needs --split-by COLUMN, which goes only with --split group or order");
+    throw InputError("{}", is_by_column ? "--split-by needs --split group or --split order"
+                                        : "--split group needs --split-by COLUMN");
   }
   if (!is_by_column) return nullptr;
   if (data.windowing) {

@@ -93,7 +93,8 @@ Detector FittedDetector::with_limits(std::span<const float> scores, size_t class
   }
   notes.push_back(
       limit
-          ? fmt::format("the model rejects up to {:.3g}% of new {} like these, by cross-validation",
+          ? fmt::format("by cross-validation, the model rejects on average up to {:.3g}% of the "
+                        "examples from new {}",
                         100 * result.share, trial.units)
           : fmt::format("{} examples are too few to show {:.3g}% of false alarms, so the limit of "
                         "novelty is extrapolated",
