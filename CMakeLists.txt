@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ratoon VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Machine learning by evolution")
+project(ratoon VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Machine learning by evolution")
 
 option(RATOON_TESTS "Build the tests" OFF)
 option(RATOON_PYTHON "Build the Python package" OFF)

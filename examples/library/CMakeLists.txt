@@ -2,6 +2,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(classify LANGUAGES CXX)
 
-find_package(ratoon 0.1 REQUIRED)
+find_package(ratoon 0.2 REQUIRED)
 add_executable(classify classify.cpp)
 target_link_libraries(classify PRIVATE ratoon::ratoon)
