@@ -14,15 +14,17 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 BINARY = Path(__file__).resolve().parents[1] / "build/bin/ratoon"
-PAGE = Path(__file__).resolve().parents[1] / "docs/benchmarks.md"
+DOCS = Path(__file__).resolve().parents[1] / "docs"
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 THREADS = 2
+HEADLINE = "README: "
 
 ByteArray = NDArray[np.uint8]
 
@@ -76,12 +78,24 @@ def hardware(threads: int = THREADS) -> str:
     return f"{names[0] if names else platform.machine()}{wide}, {threads} threads."
 
 
-def publish(name: str, text: str) -> None:
+def publish(page: Path, name: str, text: str) -> None:
     """Replaces what stands between the page's marks for `name`."""
-    before, mark, rest = PAGE.read_text().partition(f"<!-- {name} -->")
+    before, mark, rest = page.read_text().partition(f"<!-- {name} -->")
     if not mark:
-        raise SystemExit(f"{PAGE} has no place for {name}")
-    PAGE.write_text(f"{before}{mark}\n{text.strip()}\n{rest[rest.index('<!-- end -->') :]}")
+        raise SystemExit(f"{page} has no place for {name}")
+    page.write_text(f"{before}{mark}\n{text.strip()}\n{rest[rest.index('<!-- end -->') :]}")
+
+
+def spread(values: Iterable[float], form: str, unit: str = "") -> str:
+    """The median over the seeds, and their range."""
+    runs = sorted(values)
+    low, middle, high = (f"{value:{form}}" for value in [runs[0], median(runs), runs[-1]])
+    return middle + unit + (f" ({low}–{high})".replace("%", "") if low != high else "")
+
+
+def headline(task: str, ours: str, theirs: str) -> None:
+    """A row of the README's table."""
+    print(f"{HEADLINE}| {task} | {ours} | {theirs} |")
 
 
 class Echo(io.StringIO):
@@ -97,25 +111,25 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
+def print_group(header: Sequence[str], name: str, rows: Iterable[Sequence[object]]) -> None:
+    """A table whose first column names all the rows, once."""
+    print_table(header, ([name * (number == 0), *row] for number, row in enumerate(rows)))
+
+
 class Benchmark:
     """Each public method of a subclass is a part, which measures something and prints it."""
 
-    writes = False
-    hardware_mark = "hardware"
+    # For a script that bench/run-all does not call: the page that --write puts its tables in.
+    page: Path | None = None
 
-    def __init__(self, data: Path, scratch: Path, seeds: int) -> None:
+    def __init__(self, data: Path, scratch: Path, seeds: int, kept: Path | None) -> None:
         self.mnist, self.data = data / "mnist", data
         self.scratch, self.model = scratch, scratch / "model"
-        self._seed_count, self._method = seeds, ""
+        self.seeds, self.kept = range(seeds), kept
 
     @staticmethod
     def _hardware() -> str:
         return hardware()
-
-    @property
-    def seeds(self) -> range:
-        self._method = f", {self._seed_count} run{'s' * (self._seed_count > 1)} each"
-        return range(self._seed_count)
 
     @classmethod
     def main(cls, seeds: int = 3) -> None:
@@ -124,7 +138,9 @@ class Benchmark:
         parser.add_argument("data", type=Path, help="see docs/benchmarks.md")
         parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
         parser.add_argument("--seeds", type=int, default=seeds)
-        parser.add_argument("--write", action="store_true", help="into docs/benchmarks.md")
+        parser.add_argument("--keep", type=Path, help="a folder for each finished part's output")
+        if cls.page:
+            parser.add_argument("--write", action="store_true", help=f"into {cls.page.name}")
         arguments = parser.parse_args()
         if unknown := set(arguments.parts) - set(parts):
             parser.error(f"there is no part named {unknown.pop()}")
@@ -135,15 +151,13 @@ class Benchmark:
                 tempfile.TemporaryDirectory() as scratch,
                 contextlib.redirect_stdout(Echo()) as said,
             ):
-                benchmark = cls(arguments.data, Path(scratch), arguments.seeds)
-                benchmark.writes = arguments.write
-                getattr(benchmark, part)()
-            if arguments.write:
-                publish(cls.hardware_mark, cls._hardware())
-                publish(
-                    f"{script}.{part}",
-                    f"{said.getvalue()}\n<sub>{script}.py {part}{benchmark._method}</sub>\n",
-                )
+                getattr(cls(arguments.data, Path(scratch), arguments.seeds, arguments.keep), part)()
+            if arguments.keep:
+                (arguments.keep / "unfinished").write_text(said.getvalue())
+                (arguments.keep / "unfinished").replace(arguments.keep / f"{script}.{part}")
+            if cls.page and arguments.write:
+                method = f"bench/{script}.py {part}, {arguments.seeds} seeds. {cls._hardware()}"
+                publish(cls.page, f"{script}.{part}", f"{said.getvalue()}\n<sub>{method}</sub>")
 
 
 def wall_time(action: Callable[[], object]) -> float:

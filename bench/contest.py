@@ -1,16 +1,18 @@
-"""What the comparisons of optimizers share: runs by seed, their CPU time, and a cache for peers."""
+"""What the comparisons of optimizers share: runs by seed, and their CPU time."""
 
 import argparse
-import json
-import re
+import multiprocessing
 import sys
 import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from itertools import product
 from typing import Any
 
-from common import Benchmark
+import numpy as np
+from common import THREADS, Benchmark
 from threadpoolctl import threadpool_limits
+
+HEADER = ["problems", "method", "result", "time"]
 
 
 class Timed:
@@ -30,33 +32,22 @@ class Timed:
 
 
 class Contest(Benchmark):
-    """Beside the usual options: --only PATTERN, --first-seed N, and --cache FOLDER."""
+    """Beside the usual options: --first-seed N, so that tuning need not see the published runs."""
 
-    settings = argparse.Namespace(only="", first_seed=0, cache=None)
+    first_seed = 0
 
     @classmethod
-    def main(cls, seeds: int = 15) -> None:
+    def main(cls, seeds: int = 3) -> None:
         parser = argparse.ArgumentParser(add_help=False)
-        parser.add_argument("--only", default="", help="the problems whose names match")
         parser.add_argument("--first-seed", type=int, default=0)
-        parser.add_argument("--cache", type=Path, help="keeps the peers' results between runs")
-        cls.settings, sys.argv[1:] = parser.parse_known_args()
+        settings, sys.argv[1:] = parser.parse_known_args()
+        cls.first_seed = settings.first_seed
         with threadpool_limits(1):  # Idle threads would count as the peers' time.
             super().main(seeds)
 
-    def _chosen(self, name: str) -> bool:
-        return bool(re.search(self.settings.only, name))
-
-    def _runs(self, solver: str, problem: str, run: Callable[[int], Any]) -> list[Any]:
-        """What `run` returns for each seed, which must suit JSON."""
-        results = []
-        for seed in (self.settings.first_seed + each for each in self.seeds):
-            if self.settings.cache is None or solver == "Ratoon":
-                results.append(run(seed))
-                continue
-            path = self.settings.cache / f"{solver} {problem} {seed}.json"
-            if not path.exists():
-                path.parent.mkdir(exist_ok=True)
-                path.write_text(json.dumps(run(seed)))
-            results.append(json.loads(path.read_text()))
-        return results
+    def _runs(self, run: Callable[[Any, int], list[float]], problems: Iterable[Any]) -> Any:
+        """What `run(problem, seed)` returns, by problem, seed and figure. Each has one core."""
+        calls = list(product(problems, (self.first_seed + seed for seed in self.seeds)))
+        with multiprocessing.get_context("fork").Pool(THREADS) as pool:
+            results = pool.starmap(run, calls, chunksize=1)
+        return np.reshape(results, (-1, len(self.seeds), len(results[0])))

@@ -2,12 +2,15 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator
-from statistics import geometric_mean, median
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import median
 from typing import Any
 
 import numpy as np
-from common import THREADS, Benchmark, Images, print_table, train, wall_time
+from common import THREADS, Images, headline, print_group, print_table, spread, train, wall_time
+from contest import HEADER, Contest
 
 import ratoon
 
@@ -31,31 +34,35 @@ def pycma(problem: Any, budget: int, seed: int) -> None:
         options["popsize"] *= 2
 
 
-class Optimizers(Benchmark):
+def solved_and_seconds(
+    solve: Callable[[Any, int, int], None], size: int, function: int, seed: int
+) -> list[float]:
+    import cocoex
+
+    chosen = f"dimensions:{size} function_indices:{function} instance_indices:{seed + 1}"
+    suite = cocoex.Suite("bbob", "", chosen)
+    problem, start = suite.get_problem(0), time.process_time()
+    solve(problem, 1500 * size, 24 * seed + function)
+    return [problem.final_target_hit, time.process_time() - start]
+
+
+class Optimizers(Contest):
     """The Python package beside pycma, fcmaes, pygmo, PyGAD and DEAP."""
 
     def bbob(self) -> None:
         """The 24 functions, an instance a seed, to 1e-8 within 1,500 evaluations a variable."""
-        import cocoex
+        brief = {}
 
-        def runs(
-            solve: Callable[[Any, int, int], None], size: int
-        ) -> Iterator[tuple[float, float]]:
-            chosen = f"dimensions:{size} instance_indices:1-{len(self.seeds)}"
-            for number, problem in enumerate(cocoex.Suite("bbob", "", chosen)):
-                seconds = wall_time(lambda: solve(problem, 1500 * size, number))  # noqa: B023
-                yield problem.evaluations if problem.final_target_hit else math.nan, seconds
+        def row(size: int, solver: str, solve: Callable[[Any, int, int], None]) -> list[str]:
+            run = partial(solved_and_seconds, solve, size)
+            solved, seconds = self._runs(run, range(1, 25)).sum(0).T
+            brief[solver] = f"{median(solved):.0f} of 24 solved in {median(seconds):.1f} s"
+            name = f"BBOB, {size} variables" * (solver == "Ratoon")
+            return [name, solver, spread(solved, ".0f", " of 24"), spread(seconds, ".1f", " s")]
 
-        def row(size: int) -> list[object]:
-            ours, theirs = (np.array(list(runs(solve, size))) for solve in [ratoon_cma, pycma])
-            solved = [int(np.isfinite(each[:, 0]).sum()) for each in [ours, theirs]]
-            ratios = ours[:, 0] / theirs[:, 0]
-            cost = geometric_mean(ratios[np.isfinite(ratios)])
-            times = f"{ours[:, 1].sum():.1f} s and {theirs[:, 1].sum():.1f} s"
-            return [size, f"{solved[0]} and {solved[1]} of {len(ours)}", f"{cost:.2f}x", times]
-
-        header = ["variables", "solved: Ratoon and pycma", "evaluations where both do", "time"]
-        print_table(header, map(row, [10, 40]))
+        solvers = {"Ratoon": ratoon_cma, "pycma": pycma}
+        print_table(HEADER, (row(size, *each) for size in [10, 40] for each in solvers.items()))
+        headline("CMA-ES: BBOB in 40 variables", brief["Ratoon"], f"pycma: {brief['pycma']}")
 
     def overhead(self) -> None:
         """Microseconds of CMA-ES's own for each evaluation: the objective's time is taken off."""
@@ -63,39 +70,49 @@ class Optimizers(Benchmark):
         from fcmaes import cmaescpp
         from scipy.optimize import Bounds
 
-        def row(size: int) -> list[object]:
-            members, calls = 4 + int(3 * math.log(size)), 0
-            weights, start = 1e6 ** np.linspace(0, 1, size), np.ones(size)
-            budget, low, high = 30 * size * members, [-5] * size, [5] * size
+        size, calls = 40, 0
+        members = 4 + int(3 * math.log(size))
+        weights, start = 1e6 ** np.linspace(0, 1, size), np.ones(size)
+        budget, low, high = 30 * size * members, [-5] * size, [5] * size
 
-            def f(x: Any) -> float:
-                nonlocal calls
-                calls += 1
-                return float(np.dot(weights * x, x))
+        def f(x: Any) -> float:
+            nonlocal calls
+            calls += 1
+            return float(np.dot(weights * x, x))
 
-            class Problem:
-                def fitness(self, x: Any) -> list[float]:
-                    return [f(x)]
+        class Problem:
+            def fitness(self, x: Any) -> list[float]:
+                return [f(x)]
 
-                def get_bounds(self) -> Any:
-                    return low, high
+            def get_bounds(self) -> Any:
+                return low, high
 
-            def microseconds(action: Callable[[], object]) -> float:
-                before, seconds = calls, wall_time(action)
-                return 1e6 * seconds / (calls - before)
+        def microseconds(action: Callable[[int], object], seed: int) -> float:
+            """The least of three, since the figures are small differences."""
+            before, seconds = calls, min(wall_time(partial(action, seed)) for _ in range(3))
+            return 3e6 * seconds / (calls - before)
 
-            settings = {"popsize": members, "max_evaluations": budget, "workers": 1}
-            algorithm = pygmo.algorithm(pygmo.cmaes(budget // members, ftol=0, xtol=0))
-            actions: list[Callable[[], object]] = [
-                lambda: [f(start) for _ in range(budget)],
-                lambda: ratoon.minimize(f, start, max_evaluations=budget),
-                lambda: cmaescpp.minimize(f, Bounds(low, high), start, **settings),
-                lambda: algorithm.evolve(pygmo.population(Problem(), members)),
-            ]
-            own, *times = (min(microseconds(action) for _ in range(7)) for action in actions)
-            return [size, *(f"{each - own:.2f}" for each in times)]
+        def with_pygmo(seed: int) -> None:
+            cma = pygmo.cmaes(budget // members, ftol=0, xtol=0, force_bounds=True, seed=seed)
+            pygmo.algorithm(cma).evolve(pygmo.population(Problem(), members, seed=seed))
 
-        print_table(["variables", "Ratoon", "fcmaes", "pygmo"], map(row, [10, 40]))
+        bounds = Bounds(low, high)
+        settings = {"popsize": members, "max_evaluations": budget, "workers": 1}
+        solvers: dict[str, Callable[[int], object]] = {
+            "Ratoon": lambda seed: ratoon.minimize(
+                f, start, bounds=bounds, method="cma", max_evaluations=budget, seed=seed
+            ),
+            "fcmaes": lambda seed: cmaescpp.minimize(
+                f, bounds, start, rg=np.random.default_rng(seed), **settings
+            ),
+            "pygmo": with_pygmo,
+        }
+        own = microseconds(lambda _: [f(start) for _ in range(budget)], 0)
+        rows = (
+            [name, "", spread((microseconds(solve, s) - own for s in self.seeds), ".1f", " µs")]
+            for name, solve in solvers.items()
+        )
+        print_group(HEADER, f"an ellipsoid in bounds, {size} variables", rows)
 
     def genetic(self) -> None:
         """200 members of 1,000 variables, uniform crossover, 5% of genes mutated, on a sphere."""

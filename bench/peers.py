@@ -3,9 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
 
 import numpy as np
-from common import THREADS, ByteArray, Images
+from accuracy import Run
+from common import THREADS, ByteArray, Images, wall_time
+
+BATCH = 128
 
 
 @dataclass
@@ -16,9 +21,6 @@ class Curve:
 
     def time_to(self, accuracy: float) -> float | None:
         return next((seconds for seconds, score in self.points if score >= accuracy), None)
-
-    def accuracy_at(self, limit: float) -> float:
-        return min(self.points, key=lambda point: abs(point[0] - limit))[1]
 
 
 def trace(
@@ -32,89 +34,79 @@ def trace(
         spent += time.perf_counter() - start
         if spent >= min(due, seconds):
             curve.points.append((spent, score()))
-            due = spent * 1.1
+            due = spent * 1.2
     return curve
 
 
-def train_cnn(images: Images, seconds: float, seed: int = 0) -> Curve:
-    """Two 5x5 convolutions of 16 and 32 channels with max pooling, by Adam on batches of 128."""
-    import torch
-    from torch import nn
-
-    torch.set_num_threads(THREADS)
-    torch.manual_seed(seed)
-    mean, spread = float(images.train.mean()), float(images.train[:5000].std())
-    train, test = (
-        (torch.tensor(part).float()[:, None] - mean) / spread
-        for part in (images.train, images.test)
-    )
-    labels = torch.tensor(images.train_labels).long()
-    layers = []
-    for before, after in [(1, 16), (16, 32)]:
-        layers += [nn.Conv2d(before, after, 5), nn.MaxPool2d(2), nn.ReLU()]
-    network = nn.Sequential(*layers, nn.Flatten(), nn.Linear(512, 10))
-    network = network.to(memory_format=torch.channels_last)
-    adam = torch.optim.Adam(network.parameters(), lr=0.002, fused=True)
-
-    def step() -> None:
-        batch = torch.randint(len(train), (128,))
-        adam.zero_grad()
-        nn.functional.cross_entropy(network(train[batch]), labels[batch]).backward()
-        adam.step()
-
-    def score() -> float:
-        with torch.no_grad():
-            answers = torch.cat([network(part).argmax(1) for part in test.split(500)])
-        return float(np.mean(answers.numpy() == images.test_labels))
-
-    return trace(step, score, seconds)
-
-
-def photo_cnn(
-    images: Images, seconds: float, seed: int, width: int = 32, flips: bool = True
-) -> float:
-    """The test accuracy of three 3x3 convolutions with batch norm, of 1, 2 and 4 widths.
+class Cnn:
+    """Three 3x3 convolutions with batch norm, of 1, 2 and 4 widths, trained for a given time.
 
     AdamW's rate rises for a tenth of the time and then falls to 0. Half the batches get any flips.
     """
-    import torch
-    from torch import nn
 
-    torch.set_num_threads(THREADS)
-    torch.manual_seed(seed)
-    mean, spread = float(images.train[:5000].mean()), float(images.train[:5000].std())
-    pictures, labels = torch.tensor(images.train), torch.tensor(images.train_labels).long()
-    layers: list[nn.Module] = []
-    _, rows, columns, channels = images.train.shape
-    for before, after in [(channels, width), (width, 2 * width), (2 * width, 4 * width)]:
-        layers += [nn.Conv2d(before, after, 3, padding=1, bias=False), nn.MaxPool2d(2)]
-        layers += [nn.BatchNorm2d(after), nn.ReLU()]
-    last = nn.Linear(rows // 8 * (columns // 8) * 4 * width, 10)
-    network = nn.Sequential(*layers, nn.Flatten(), last)
-    network = network.to(memory_format=torch.channels_last)
-    adam = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    def __init__(
+        self, images: Images, seconds: float, seed: int, width: int, flips: bool = False
+    ) -> None:
+        import torch
+        from torch import nn
 
-    def scores(batch: torch.Tensor) -> torch.Tensor:
-        return network((batch.permute(0, 3, 1, 2) - mean) / spread)
+        torch.set_num_threads(THREADS)
+        torch.manual_seed(seed)
+        self.mean, self.spread = float(images.train[:5000].mean()), float(images.train[:5000].std())
+        pictures, self.test = (
+            torch.tensor(part).reshape(*part.shape[:3], -1) for part in (images.train, images.test)
+        )
+        labels = torch.tensor(images.train_labels).long()
+        layers: list[nn.Module] = []
+        _, rows, columns, channels = pictures.shape
+        for before, after in [(channels, width), (width, 2 * width), (2 * width, 4 * width)]:
+            layers += [nn.Conv2d(before, after, 3, padding=1, bias=False), nn.MaxPool2d(2)]
+            layers += [nn.BatchNorm2d(after), nn.ReLU()]
+        last = nn.Linear(rows // 8 * (columns // 8) * 4 * width, 10)
+        self.network = nn.Sequential(*layers, nn.Flatten(), last)
+        self.network.to(memory_format=torch.channels_last)
+        adam = torch.optim.AdamW(self.network.parameters(), weight_decay=0.05, fused=True)
+        self.scores(pictures[:BATCH]).sum().backward()  # PyTorch's first step is slow.
 
-    start = time.perf_counter()
-    while (share := (time.perf_counter() - start) / seconds) < 1:
-        adam.param_groups[0]["lr"] = float(np.interp(share, [0, 0.1, 1], [6e-5, 6e-3, 0]))
-        chosen = torch.randint(len(pictures), (128,))
-        batch = pictures[chosen].flip(2) if flips and chosen[0] % 2 else pictures[chosen]
-        adam.zero_grad()
-        nn.functional.cross_entropy(scores(batch), labels[chosen], label_smoothing=0.1).backward()
-        adam.step()
-    network.eval()
-    with torch.no_grad():
-        answers = torch.cat([scores(part) for part in torch.tensor(images.test).split(500)])
-    return float(np.mean(answers.argmax(1).numpy() == images.test_labels))
+        # Whole batches of epoch after epoch.
+        whole = len(pictures) // BATCH * BATCH
+        batches = (b for _ in count() for b in torch.randperm(len(pictures))[:whole].split(BATCH))
+        start = time.perf_counter()
+        while (share := (time.perf_counter() - start) / seconds) < 1:
+            adam.param_groups[0]["lr"] = float(np.interp(share, [0, 0.1, 1], [1e-4, 1e-2, 0]))
+            chosen = next(batches)
+            batch = pictures[chosen].flip(2) if flips and chosen[0] % 2 else pictures[chosen]
+            adam.zero_grad()
+            scores = self.scores(batch)
+            nn.functional.cross_entropy(scores, labels[chosen], label_smoothing=0.1).backward()
+            adam.step()
+        self.network.eval()
+        accuracy = float(np.mean(self.answers() == images.test_labels))
+        # A byte for each weight, as after quantization.
+        self.run = Run(accuracy, seconds, sum(p.numel() for p in self.network.parameters()) / 1000)
+
+    def scores(self, batch: Any) -> Any:
+        return self.network((batch.permute(0, 3, 1, 2) - self.mean) / self.spread)
+
+    def answers(self) -> Any:
+        import torch
+
+        with torch.inference_mode():
+            return torch.cat(
+                [self.scores(part).argmax(1) for part in self.test.split(BATCH)]
+            ).numpy()
+
+    def images_per_second(self) -> float:
+        import torch
+
+        torch.set_num_threads(1)
+        return len(self.test) / wall_time(self.answers)
 
 
 class BoostedTrees:
     """LightGBM, set up for speed on pixels: 15 bins and a quarter of the columns for each tree."""
 
-    def __init__(self, images: Images, seconds: float, goal: float = 1) -> None:
+    def __init__(self, images: Images, seconds: float, goal: float, seed: int) -> None:
         import lightgbm
 
         settings = {
@@ -125,6 +117,7 @@ class BoostedTrees:
             "feature_fraction": 0.25,
             "num_threads": THREADS,
             "verbose": -1,
+            "seed": seed,
         }
         start = time.perf_counter()
         rows = lightgbm.Dataset(self.rows(images.train), images.train_labels, params=settings)

@@ -1,37 +1,64 @@
 import re
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
+from accuracy import Run, briefly, print_accuracies, whole_command
 from common import (
     BINARY,
     FASHION,
-    PAGE,
     THREADS,
     Benchmark,
     Images,
+    headline,
     print_table,
     ratoon,
+    spread,
     train,
     wall_time,
     write_idx,
 )
 from peak import peak_vector_bytes
-from peers import BoostedTrees, Curve, train_cnn
+from peers import BoostedTrees, Cnn, Curve
+
+GOALS = [0.98, 0.985, 0.99]
+BUDGETS = [0.1, 0.14, 0.2, 0.28, 0.4, 0.56, 0.8, 1.1, 1.6, 2.2, 3.2, 4.5, 6.4, 9, 13]
+# The CNN did better at this width than at half or twice it.
+WIDTH = 16
 
 
-def plot(curves: dict[str, Curve]) -> None:
+def climb(accuracy_within: Callable[[float], float], shortest: float) -> Curve:
+    """A whole run for each budget, until the last goal is met."""
+    curve = Curve()
+    for seconds in BUDGETS:
+        if seconds >= shortest and curve.time_to(GOALS[-1]) is None:
+            curve.points.append((seconds, accuracy_within(seconds)))
+    return curve
+
+
+def time_to(goal: float, curves: list[Curve]) -> str:
+    times = [seconds for curve in curves if (seconds := curve.time_to(goal))]
+    misses = len(curves) - len(times)
+    return (
+        spread(times, ".2g", " s") + f", {misses} not" * bool(misses) if times else "not run to it"
+    )
+
+
+def plot(curves: dict[str, list[Curve]], path: Path) -> None:
     from matplotlib import pyplot
 
     pyplot.rcParams.update(
         {"svg.fonttype": "none", "svg.hashsalt": "", "font.family": "sans-serif"}
     )
     figure, axes = pyplot.subplots(figsize=(7, 3.2), layout="constrained")
-    for name, curve in curves.items():
-        seconds, scores = zip(*curve.points, strict=True)
-        axes.semilogx(seconds, [100 * score for score in scores], label=name)
+    for number, (name, own) in enumerate(curves.items()):
+        for curve in own:
+            seconds, scores = zip(*curve.points, strict=True)
+            label = name if curve is own[0] else None
+            axes.semilogx(seconds, [100 * s for s in scores], f"C{number}", label=label, alpha=0.7)
     axes.set(
         xlabel=f"seconds of training on {THREADS} threads",
         ylabel="MNIST test accuracy (%)",
@@ -40,70 +67,60 @@ def plot(curves: dict[str, Curve]) -> None:
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
     axes.legend(loc="upper left", ncols=3, frameon=False)
-    figure.savefig(PAGE.with_name("accuracy.svg"), metadata={"Date": None, "Creator": None})
+    figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
 class Programs(Benchmark):
     """The program learner beside a CNN and LightGBM."""
 
-    def _test_accuracy(self, data: Path, seconds: float) -> list[float]:
-        runs = (
-            train(data, self.model, "--time", seconds, "--seed", seed, "--test", data)
-            for seed in self.seeds
-        )
-        return [run["test"]["accuracy"] for run in runs]
+    def _runs(self, data: Path, *options: object) -> list[Run]:
+        return [whole_command(data, self.model, seed, *options) for seed in self.seeds]
 
-    def accuracy(self) -> None:
-        """Test accuracy at fixed budgets, beside the CNN's."""
+    def mnist_accuracy(self) -> None:
+        images = Images.read(self.mnist)
+        cnn = [Cnn(images, 10, seed, WIDTH).run for seed in self.seeds]
+        ours = self._runs(self.mnist, "--time", 10)
+        print_accuracies("MNIST", {"Ratoon, `--time 10s`": ours, "CNN": cnn})
 
-        def rows() -> Iterator[list[str]]:
-            for name, data in [("MNIST", self.mnist), ("Fashion-MNIST", FASHION)]:
-                cnn = train_cnn(Images.read(data), 60)
-                for seconds in [10, 30, 60]:
-                    scores = self._test_accuracy(data, seconds)
-                    yield [
-                        name,
-                        f"{seconds} s",
-                        f"{median(scores):.2%}",
-                        f"{min(scores):.2%} to {max(scores):.2%}",
-                        f"{self.model.stat().st_size / 1000:.0f} kB",
-                        f"{cnn.accuracy_at(seconds):.2%}",
-                    ]
-
-        print_table(["data", "time", "Ratoon", "range", "model", "CNN"], rows())
+    def fashion(self) -> None:
+        images = Images.read(FASHION)
+        cnn = [Cnn(images, 30, seed, WIDTH).run for seed in self.seeds]
+        timed, default = self._runs(FASHION, "--time", 30), self._runs(FASHION)
+        methods = {"Ratoon": default, "Ratoon, `--time 30s`": timed, "CNN": cnn}
+        print_accuracies("Fashion-MNIST", methods)
+        headline("pictures: Fashion-MNIST", briefly(timed), f"a CNN in PyTorch: {briefly(cnn)}")
 
     def race(self) -> None:
-        """Time to an accuracy on MNIST, and the speed of prediction."""
-        ours = Curve()
-        for seconds in [0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10]:
-            ours.points.append((seconds, median(self._test_accuracy(self.mnist, seconds))))
+        """Time to an accuracy on MNIST, and the speed of prediction of a model that has it."""
         images = Images.read(self.mnist)
-        cnn, trees = train_cnn(images, 30), BoostedTrees(images, 90, goal=0.98)
-        if self.writes:
-            plot({"Ratoon": ours, "CNN (PyTorch)": cnn, "LightGBM": trees.curve})
-
-        def row(goal: float) -> list[str]:
-            own = ours.time_to(goal)
-            cells = [f"{goal:.1%}", f"{own} s" if own else "not reached"]
-            for other in [cnn.time_to(goal), trees.curve.time_to(goal)]:
-                cells.append(
-                    f"{other:.1f} s, {other / own:.0f}x" if own and other else "not reached"
-                )
-            return cells
-
-        print_table(["MNIST accuracy", "Ratoon", "CNN", "LightGBM"], map(row, [0.98, 0.985, 0.99]))
-
-        train(self.mnist, self.model, "--time", 30)
         examples = write_idx(self.scratch / "images", images.train)
-        rate = len(images.train) / median(
-            wall_time(lambda: ratoon("predict", self.model, examples, "--threads", 1))
-            for _ in range(5)
-        )
-        theirs = median(trees.images_per_second(images.test) for _ in range(3))
-        print_table(
-            ["images/s on one thread: Ratoon", "LightGBM", "ratio"],
-            [[f"{rate:,.0f}", f"{theirs:,.0f}", f"{rate / theirs:.1f}x"]],
-        )
+        curves: dict[str, list[Curve]] = {"Ratoon": [], "CNN": [], "LightGBM": []}
+        rates: dict[str, list[float]] = {name: [] for name in curves}
+        networks = []
+
+        def ours(seed: int, seconds: float) -> float:
+            return whole_command(self.mnist, self.model, seed, "--time", seconds).accuracy
+
+        def cnn(seed: int, seconds: float) -> float:
+            networks.append(Cnn(images, seconds, seed, WIDTH))
+            return networks[-1].run.accuracy
+
+        for seed in self.seeds:
+            curves["Ratoon"].append(climb(partial(ours, seed), 0))
+            seconds = wall_time(lambda: ratoon("predict", self.model, examples, "--threads", 1))
+            rates["Ratoon"].append(len(images.train) / seconds)
+            curves["CNN"].append(climb(partial(cnn, seed), 0.8))
+            rates["CNN"].append(networks[-1].images_per_second())
+            trees = BoostedTrees(images, 60, GOALS[0], seed)
+            curves["LightGBM"].append(trees.curve)
+            rates["LightGBM"].append(trees.images_per_second(images.test))
+        if self.kept:
+            plot(curves, self.kept / "accuracy.svg")
+        rows = [[f"{goal:.1%}", *(time_to(goal, own) for own in curves.values())] for goal in GOALS]
+        speeds = (spread((rate / 1000 for rate in own), ".0f") for own in rates.values())
+        print_table(["MNIST", *curves], [*rows, ["predictions a millisecond", *speeds]])
+        last = rows[-1]
+        headline("MNIST to 99%", last[1], f"a CNN: {last[2]}")
 
     def kernel(self) -> None:
         """The steps of `predict`, against the peak rate of vector instructions, in bytes."""
@@ -120,26 +137,6 @@ class Programs(Benchmark):
         rate, peak = steps * len(images) / seconds / 1e9, peak_vector_bytes(self.scratch)
         share = f"{rate / peak:.0%} of a peak of {peak:.0f}"
         print(f"\n`predict` takes {rate:.0f} billion steps a second, {share}.")
-
-    def threads(self) -> None:
-        """The same generations on one thread and on two: the fastest of seven runs each."""
-        odd_or_even = self.scratch / "parity"
-        write_idx(odd_or_even, Images.read(self.mnist).train_labels % 2)
-
-        def row(name: str, *labels: object) -> list[str]:
-            seconds: dict[int, list[float]] = {1: [], THREADS: []}
-            for threads in [*seconds] * 7:
-                run = train(
-                    self.mnist, self.model, "--generations", 100, "--threads", threads, *labels
-                )
-                seconds[threads].append(run["seconds"])
-            one, many = map(min, seconds.values())
-            return [name, f"{one:.2f} s", f"{many:.2f} s", f"{one / many:.2f}x"]
-
-        print_table(
-            ["classes", "1 thread", f"{THREADS} threads", "gain"],
-            [row("10"), row("2, odd or even", "--labels", odd_or_even)],
-        )
 
     def memory(self) -> None:
         """Peak resident memory as a run on Fashion-MNIST goes on."""
