@@ -2,7 +2,7 @@ import csv
 from pathlib import Path
 from statistics import mean, median
 
-from common import Benchmark, print_table, train
+from common import DOCS, Benchmark, print_table, train
 
 PROGRAMS = Path(__file__).resolve().parents[1] / "programs"
 POPULATION = 50
@@ -11,6 +11,8 @@ FATES = ["dead", "neutral", "worse", "better"]
 
 class Bytecode(Benchmark):
     """The bytecode article's experiment, and what single changes of a byte do."""
+
+    page = DOCS / "articles.md"
 
     def _last_rows(self, name: str, count: int) -> list[dict[str, str]]:
         lines = Path(f"{self.model}.run", name).read_text().splitlines()

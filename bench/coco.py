@@ -13,13 +13,14 @@ from typing import Any
 import cma
 import cocoex
 import numpy as np
-from common import print_table
-from contest import Contest
+from common import print_table, spread
+from contest import HEADER, Contest
 
 import ratoon
 
 FUNCTIONS = {"constrained": 54, "mixint": 24, "noisy": 30}
-SIZES, BUDGET_FOR_EACH_VARIABLE = [5, 10], 1000
+SUITES = [("constrained", 5), ("noisy", 5), ("mixint", 10)]
+BUDGET_FOR_EACH_VARIABLE = 1000
 TARGETS = np.logspace(2, -8, 51)
 
 
@@ -50,8 +51,11 @@ def with_ratoon(problem: Any, budget: int, seed: int) -> None:
     )
 
 
-def with_pycma(problem: Any, budget: int, seed: int, **keywords: Any) -> None:
-    """With restarts, the same first steps, and its own handling of integers and constraints."""
+def with_pycma(problem: Any, budget: int, seed: int) -> None:
+    """With restarts, the same first steps, and its own handling of integers and constraints.
+
+    Its noise handler is left out, since it reaches fewer targets with it.
+    """
     whole = np.arange(problem.dimension) < problem.number_of_integer_variables
     low, high = problem.lower_bounds - 0.499 * whole, problem.upper_bounds + 0.499 * whole
     options = {"seed": seed + 1, "verbose": -9, "bounds": [low, high], "CMA_stds": (high - low) / 4}
@@ -60,7 +64,7 @@ def with_pycma(problem: Any, budget: int, seed: int, **keywords: Any) -> None:
     if problem.number_of_constraints:
         cma.fmin_con2(f, start, 1, problem.constraint, options=options, restarts=9)
     else:
-        cma.fmin2(f, start, 1, options, restarts=9, **keywords)
+        cma.fmin2(f, start, 1, options, restarts=9)
 
 
 def targets_and_seconds(
@@ -89,28 +93,15 @@ class Coco(Contest):
     """The share of 51 targets, from 100 to 1e-8, that 1,000 evaluations a variable reach."""
 
     def suites(self) -> None:
-        def row(suite: str, size: int) -> list[object]:
-            peers: dict[str, Any] = {"Ratoon": with_ratoon, "pycma": with_pycma}
-            if suite == "noisy":
-                peers["pycma-noise"] = partial(with_pycma, noise_handler=True)
-            shares, times = [], []
-            for solver, solve in peers.items():
-                runs = [
-                    self._runs(
-                        solver,
-                        f"{suite}-{size}-{function}",
-                        partial(targets_and_seconds, solve, suite, size, function),
-                    )
-                    for function in range(1, FUNCTIONS[suite] + 1)
-                ]
-                hits, seconds = np.median(np.sum(runs, axis=0), axis=0)
-                shares.append(f"{hits / len(runs) / len(TARGETS):.1%}")
-                times.append(f"{seconds:.1f} s")
-            return [suite, size, *[*shares, ""][:3], ", ".join(times)]
+        def row(suite: str, size: int, solver: str, solve: Any) -> list[str]:
+            run = partial(targets_and_seconds, solve, suite, size)
+            hits, seconds = self._runs(run, range(1, FUNCTIONS[suite] + 1)).sum(0).T
+            share = spread(hits / FUNCTIONS[suite] / len(TARGETS), ".1%", " of targets")
+            name = f"COCO {suite}, {size} variables" * (solver == "Ratoon")
+            return [name, solver, share, spread(seconds, ".1f", " s")]
 
-        cases = [(suite, size) for suite in FUNCTIONS for size in SIZES]
-        header = ["suite", "variables", "Ratoon", "pycma", "with its noise handler", "their times"]
-        print_table(header, (row(*each) for each in cases if self._chosen("{}-{}".format(*each))))
+        solvers = {"Ratoon": with_ratoon, "pycma": with_pycma}
+        print_table(HEADER, (row(*suite, *each) for suite in SUITES for each in solvers.items()))
 
 
 if __name__ == "__main__":

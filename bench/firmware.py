@@ -1,13 +1,11 @@
 import json
 import subprocess
-from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import emlearn
 import numpy as np
-from boards import emulate, flash_of
-from common import THREADS, Benchmark, print_table, ratoon, train
+from boards import OnChip, briefly_on_chip, emulate, flash_of, print_on_chip
+from common import Benchmark, headline, ratoon, train
 from novelty import statistics
 from recordings import spoken_digits
 from signals import windows
@@ -15,32 +13,35 @@ from sklearn.ensemble import RandomForestClassifier
 
 BY_PERSON = ["--window", "2.56s", "--group-by", r"person\d+"]
 SMALL_CORTEX = "--chip cortex-m0 --max-flash 16k --max-ram 8k --max-instructions 1M"
-HEADER = ["accuracy", "range", "flash", "RAM", "instructions"]
-
-
-def accuracies(scores: list[float]) -> list[str]:
-    return [f"{median(scores):.1%}", f"{min(scores):.1%} to {max(scores):.1%}"]
 
 
 class Firmware(Benchmark):
     """Models of recordings within a chip's limits, on new people."""
 
-    def _ours(self, data: Path, samples: np.ndarray, options: str, *common: str) -> list[str]:
-        """The sizes are the emulator's, for the last seed."""
-        scores = [
-            train(data, self.model, "--test", data, "--seed", seed, *common, *options.split())[
-                "test"
-            ]["accuracy"]
-            for seed in self.seeds
-        ]
+    def _ours(self, data: Path, samples: np.ndarray, options: str, *common: str) -> list[OnChip]:
+        """The sizes are the emulator's."""
         source, inputs = self.scratch / "model.c", self.scratch / "inputs"
-        chip = json.loads(ratoon("export", self.model, "--format", "c", "--json", "-o", source))[
-            "chip"
-        ]
         inputs.write_bytes(samples.tobytes())
-        real = emulate(chip, source, inputs)
-        sizes = [f"{real[key]:,}" for key in ["flash", "ram", "most_instructions"]]
-        return [f"`{options}`", *accuracies(scores), *sizes]
+
+        def run(seed: int) -> OnChip:
+            result = train(
+                data, self.model, "--test", data, "--seed", seed, *common, *options.split()
+            )
+            export = ratoon("export", self.model, "--format", "c", "--json", "-o", source)
+            real = emulate(json.loads(export)["chip"], source, inputs)
+            return [
+                result["test"]["accuracy"],
+                real["flash"],
+                real["ram"],
+                real["most_instructions"],
+            ]
+
+        try:
+            return [run(seed) for seed in self.seeds]
+        except subprocess.CalledProcessError as error:
+            if b"--max-flash is" not in (error.stderr or b""):
+                raise
+            return []
 
     def _forest_flash(self, forest: RandomForestClassifier) -> int:
         """Of its trees alone, in the smaller of emlearn's forms."""
@@ -56,42 +57,32 @@ class Firmware(Benchmark):
         return min(sizes)
 
     def activities(self) -> None:
-        """Each of emlearn's forests is followed by Ratoon in half its flash."""
+        """Beside emlearn's forests on window statistics."""
         data = self.data / "activities"
         (x, y), (x_test, y_test) = (windows(data / part) for part in ["train", "test"])
         largest = abs(statistics(x)).max(0)
         known, new = ((statistics(w) / largest).clip(-1, 1) * 32767 // 1 for w in [x, x_test])
         samples = np.concatenate(x_test[::400])
 
-        def rows() -> Iterator[list[str]]:
-            for options in [SMALL_CORTEX, "--chip avr"]:
-                yield self._ours(data, samples, options, *BY_PERSON)
-            for trees, leaves in [(10, 32), (10, None), (30, None)]:
-                settings = {"max_leaf_nodes": leaves, "n_jobs": THREADS}
-                forests = [
-                    RandomForestClassifier(trees, random_state=seed, **settings).fit(known, y)
-                    for seed in self.seeds
-                ]
-                scores = [forest.score(new, y_test) for forest in forests]
-                flash = self._forest_flash(forests[-1])
-                name = f"emlearn, {trees} trees" + f" of {leaves} leaves" * bool(leaves)
-                yield [name, *accuracies(scores), f"{flash:,}", "", ""]
-                options = f"--chip cortex-m0 --max-flash {flash // 2}"
-                try:
-                    yield self._ours(data, samples, options, *BY_PERSON)
-                except subprocess.CalledProcessError as error:
-                    if b"--max-flash is" not in error.stderr:
-                        raise
-                    yield [f"`{options}`", "does not fit", "", "", "", ""]
+        def forest(leaves: int | None, seed: int) -> OnChip:
+            model = RandomForestClassifier(10, max_leaf_nodes=leaves, random_state=seed)
+            return [model.fit(known, y).score(new, y_test), self._forest_flash(model)]
 
-        print_table(["activities", *HEADER], rows())
+        models = {
+            f"`{options}`": self._ours(data, samples, options, *BY_PERSON)
+            for options in [SMALL_CORTEX, "--chip cortex-m0 --max-flash 5k", "--chip avr"]
+        }
+        models["emlearn, 10 trees of 32 leaves"] = [forest(32, seed) for seed in self.seeds]
+        models["emlearn, 10 whole trees"] = [forest(None, seed) for seed in self.seeds]
+        print_on_chip("activities", models)
+        ours, *_, theirs = (briefly_on_chip(runs) for runs in models.values() if runs)
+        headline("activities on a Cortex-M0", ours, f"emlearn's forest: {theirs}")
 
     def digits(self) -> None:
         """The instructions are for one clip's length of sound."""
-        data = spoken_digits(self.data, self.scratch)
+        data, options = spoken_digits(self.data, self.scratch), "--chip cortex-m4 --max-flash 32k"
         samples = np.random.default_rng(0).normal(0, 3000, 20_000).astype("i2")
-        row = self._ours(data, samples, "--chip cortex-m4 --max-flash 32k")
-        print_table(["spoken digits", *HEADER], [row])
+        print_on_chip("spoken digits", {f"`{options}`": self._ours(data, samples, options)})
 
 
 if __name__ == "__main__":

@@ -2,14 +2,13 @@
 
 import time
 from functools import partial
-from statistics import median
 from typing import Any
 
 import moocore
 import numpy as np
 import pygmo
-from common import print_table
-from contest import Contest, Timed
+from common import print_group, spread
+from contest import HEADER, Contest, Timed
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.algorithms.moo.nsga3 import NSGA3
 from pymoo.core.problem import Problem
@@ -57,9 +56,8 @@ def with_ratoon(name: str, objectives: int, seed: int) -> list[float]:
     f, bounds = Timed(problem.evaluate), list(zip(problem.xl, problem.xu, strict=True))
     front = ratoon.pareto(f, bounds, x0=start, max_evaluations=BUDGET, vectorized=True, seed=seed)
     seconds = f.seconds_outside()
-    # Thousands of points in five objectives would take long to measure.
-    few, many = front.thinned(POPULATION), front.thinned(500) if objectives > 3 else front
-    return [hypervolume(name, few.fun), seconds, hypervolume(name, many.fun)]
+    # The peers return one population, so the front is thinned to as many points.
+    return [hypervolume(name, front.thinned(POPULATION).fun), seconds]
 
 
 def with_pymoo(kind: str, name: str, objectives: int, seed: int) -> list[float]:
@@ -80,8 +78,8 @@ def with_pymoo(kind: str, name: str, objectives: int, seed: int) -> list[float]:
     return [hypervolume(name, result.pop.get("F")), seconds]
 
 
-def with_pygmo(name: str, objectives: int, seed: int) -> float:
-    """The seconds of its NSGA-II on its own C++ problem, less those of as many evaluations."""
+def with_pygmo(name: str, objectives: int, seed: int) -> list[float]:
+    """Only the seconds of its NSGA-II on its own C++ problem, less those of as many evaluations."""
     size, number = problem_of(name, objectives).n_var, int(name[-1])
     if name.startswith("wfg"):
         problem = pygmo.wfg(number, size, objectives, 2 * (objectives - 1))
@@ -94,35 +92,30 @@ def with_pygmo(name: str, objectives: int, seed: int) -> float:
     algorithm.evolve(pygmo.population(problem, POPULATION, seed=seed))
     middle = time.process_time()
     pygmo.population(problem, BUDGET, seed=seed)
-    return (middle - start) - (time.process_time() - middle)
+    return [np.nan, (middle - start) - (time.process_time() - middle)]
+
+
+def on(solve: Any, problem: tuple[str, int], seed: int) -> list[float]:
+    return solve(*problem, seed)
 
 
 class Fronts(Contest):
-    """Hypervolumes after 10,000 evaluations, and each optimizer's own time."""
+    """The mean hypervolume after 10,000 evaluations, and each optimizer's own time."""
 
     def suites(self) -> None:
-        wins, ratios = np.zeros(2, int), []
+        def row(solver: str, solve: Any) -> list[str]:
+            volumes, seconds = self._runs(partial(on, solve), PROBLEMS).mean(0).T
+            result = "" if np.isnan(volumes).any() else spread(volumes, ".3f", " hypervolume")
+            return [solver, result, spread(1e6 * seconds / BUDGET, ".1f", " µs")]
 
-        def row(name: str, objectives: int) -> list[object]:
-            def medians(solver: str, run: Any) -> Any:
-                runs = self._runs(solver, f"{name}-{objectives}", partial(run, name, objectives))
-                return np.median(runs, axis=0)
-
-            few, seconds, whole = medians("Ratoon", with_ratoon)
-            peers = [medians(kind, partial(with_pymoo, kind)) for kind in ["NSGA-II", "NSGA-III"]]
-            times = [seconds, min(peer[1] for peer in peers), medians("pygmo", with_pygmo)]
-            wins[:] += np.array([whole, few]) >= max(peer[0] for peer in peers)
-            ratios.append(np.array(times[1:]) / seconds)
-            volumes = [f"{each:.3f}" for each in [whole, few, peers[0][0], peers[1][0]]]
-            micros = ", ".join(f"{1e6 * each / BUDGET:.1f}" for each in times)
-            return [name.upper(), objectives, *volumes, micros]
-
-        header = ["problem", "objectives", "Ratoon", f"thinned to {POPULATION}", "NSGA-II"]
-        header += ["NSGA-III", "µs an evaluation: Ratoon, pymoo, pygmo"]
-        print_table(header, (row(*each) for each in PROBLEMS if self._chosen(each[0])))
-        print(f"\nAt least the better peer on {wins[0]} of {len(ratios)}; thinned, on {wins[1]}.")
-        for peer, own in zip(["pymoo", "pygmo"], np.transpose(ratios), strict=True):
-            print(f"{peer} takes {median(own):.1f} times as long, and at least {min(own):.1f}.")
+        solvers = {
+            "Ratoon": with_ratoon,
+            "pymoo's NSGA-II": partial(with_pymoo, "NSGA-II"),
+            "pymoo's NSGA-III": partial(with_pymoo, "NSGA-III"),
+            "pygmo's NSGA-II": with_pygmo,
+        }
+        name = f"{len(PROBLEMS)} of ZDT, DTLZ and WFG"
+        print_group(HEADER, name, (row(*each) for each in solvers.items()))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 import gpu_peers as peers
-from common import Benchmark, hardware, print_table
+from common import DOCS, Benchmark, hardware, print_table, spread
 
 PORTABLE = Path(__file__).resolve().parents[1] / "build/portable"
 SECONDS = 10
@@ -18,10 +18,6 @@ SECONDS = 10
 PEERS = [("JAX", "float16"), ("PyTorch", "float16")]
 
 Runs = list[dict[str, Any]]
-
-
-def spread(values: list[float], form: str) -> str:
-    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
 def rates(runs: Runs) -> list[float]:
@@ -35,7 +31,7 @@ def figures(runs: Runs) -> list[str]:
 class Gpu(Benchmark):
     """The CUDA back end beside the same GA in JAX and PyTorch."""
 
-    hardware_mark = "gpu.hardware"
+    page = DOCS / "scaling.md"
 
     @staticmethod
     def _hardware() -> str:

@@ -1,25 +1,28 @@
 import json
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import numpy as np
-from common import FASHION, THREADS, Benchmark, Images, peak_megabytes, print_table, train
+from common import (
+    FASHION,
+    THREADS,
+    Benchmark,
+    Images,
+    headline,
+    peak_megabytes,
+    print_table,
+    spread,
+    train,
+)
 from peak import peak_gigaflops
 
 GA = ["--optimizer", "ga", "--hidden", 32, "--population", 200, "--batch", 128]
 GA_PEERS = ["PyTorch GA", "EvoTorch GA", "evosax SimpleGA", "EvoX GA"]
 ES_PEERS = ["EvoTorch PGPE", "evosax Open_ES", "EvoX OpenES"]
-
-
-def run_peer(peer: str, data: Path, *limits: float) -> dict[str, float]:
-    script = Path(__file__).with_name("networks_peers.py")
-    output = subprocess.check_output([sys.executable, script, peer, data, *map(str, limits)])
-    result: dict[str, float] = json.loads(output.splitlines()[-1])
-    return result
+SECONDS = 4
 
 
 def rate(result: dict[str, Any]) -> float:
@@ -47,30 +50,54 @@ class Networks(Benchmark):
 
     def _accuracy_row(self, data: Path, options: str) -> list[str]:
         runs = [self._train(data, *options.split(), "--seed", seed) for seed in self.seeds]
-        scores = sorted(100 * run["test"]["accuracy"] for run in runs)
-        spread = f" ({scores[0]:.2f} to {scores[-1]:.2f})" if len(scores) > 1 else ""
         seconds = median(run["seconds"] for run in runs)
         return [
             f"`{options}`" if options else "none",
             f"{seconds:.1f}",
-            f"{median(scores):.2f}%{spread}",
+            spread((run["test"]["accuracy"] for run in runs), ".2%"),
         ]
 
     def _print_accuracy(self, data: Path, *option_sets: str) -> None:
         rows = (self._accuracy_row(data, options) for options in option_sets)
         print_table(["options", "seconds", "test accuracy"], rows)
 
-    def speed(self) -> None:
-        """The GA's generations per second. Ours include validation and diversity tracking."""
+    def race(self) -> None:
+        """Our generations include validation and diversity tracking."""
+
+        def ours(*options: object) -> list[list[float]]:
+            calls = ([*options, "--time", SECONDS, "--seed", seed] for seed in self.seeds)
+            runs = (self._train(self.mnist, *call) for call in calls)
+            return [[rate(run), run["test"]["accuracy"]] for run in runs]
+
+        def theirs(peer: str) -> list[list[float]]:
+            script = Path(__file__).with_name("networks_peers.py")
+            call = [sys.executable, script, peer, self.mnist, SECONDS, len(self.seeds)]
+            return json.loads(subprocess.check_output(list(map(str, call))).splitlines()[-1])
+
+        runs = {"Ratoon's GA": ours(*GA), **{peer: theirs(peer) for peer in GA_PEERS}}
+        runs["Ratoon's ES, `--perturbation full`"] = ours("--perturbation", "full", *GA[2:])
+        runs["Ratoon's default ES"] = ours()
+        runs |= {peer: theirs(peer) for peer in [*ES_PEERS, "PyTorch, backpropagation"]}
+        print_table(
+            ["method", "generations a second", "test accuracy"],
+            (
+                [name, *map(spread, np.transpose(own), [",.0f", ".1%"])]
+                for name, own in runs.items()
+            ),
+        )
+        rates = {name: median(speed for speed, _ in own) for name, own in runs.items()}
+        own, best = next(iter(rates.values())), max(GA_PEERS, key=rates.__getitem__)
+        beside = f"{best}, the fastest of four: {rates[best]:.0f}"
+        headline("a GA on a network's weights", f"{own:.0f} generations/s", beside)
+
+    def kernel(self) -> None:
+        """The GA's arithmetic, against the peak of fused multiply-adds on registers."""
         for name, data in [("MNIST", self.mnist), ("Fashion-MNIST", FASHION)]:
             ours, peak = rate(self._train(data, *GA, "--time", 8)), peak_gigaflops(self.scratch)
-            rates = ((peer, rate(run_peer(peer, data, 3))) for peer in GA_PEERS)
-            print_table(
-                [name, "generations/s", f"Ratoon, at {ours:.0f}, is"],
-                ([peer, f"{theirs:.1f}", f"{ours / theirs:.1f}x"] for peer, theirs in rates),
-            )
             done, dense = ours * gigaflop(inputs_read(Images.read(data))), ours * gigaflop(784)
-            print(f"\n{done:.0f} GFLOP/s executed, {done / peak:.0%} of a peak of {peak:.0f};")
+            print(
+                f"\n{name}: {done:.0f} GFLOP/s executed, {done / peak:.0%} of a peak of {peak:.0f};"
+            )
             print(f"{dense:.0f} GFLOP/s, {dense / peak:.0%}, counting the zeros that it skips")
 
     def diversity(self) -> None:
@@ -86,21 +113,6 @@ class Networks(Benchmark):
     def accuracy(self) -> None:
         option_sets = ["--time 10s", "--hidden 128 --time 30s", "--optimizer ga --time 45s"]
         self._print_accuracy(self.mnist, *option_sets)
-
-    def race(self) -> None:
-        """Seconds to 90% test accuracy. Ours is the shortest whole run that ends there."""
-        runs = (self._train(self.mnist, "--generations", 50 * n) for n in range(1, 1000))
-        ours = next(run["seconds"] for run in runs if run["test"]["accuracy"] >= 0.9)
-
-        def rows() -> Iterator[list[str]]:
-            for peer in ES_PEERS:
-                result = run_peer(peer, self.mnist, 40, 0.9)
-                over = "" if result["accuracy"] >= 0.9 else "over "
-                seconds = result["seconds"]
-                reached = f"{100 * result['accuracy']:.1f}%"
-                yield [peer, f"{over}{seconds:.1f}", reached, f"{over}{seconds / ours:.0f}x"]
-
-        print_table(["peer", "seconds to 90%", "reached", f"Ratoon, at {ours:.3f} s, is"], rows())
 
     def variants(self) -> None:
         """What backpropagation cannot train, the other methods, and runs with no budget."""

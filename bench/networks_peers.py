@@ -1,7 +1,7 @@
 """The peers of bench/networks.py, each evolving a 784-32-10 network on batches of 128.
 
 Each runs in a process of its own, so that no two thread pools meet:
-python bench/networks_peers.py PEER FOLDER SECONDS [TARGET_ACCURACY] prints one JSON object.
+python bench/networks_peers.py PEER FOLDER SECONDS SEEDS prints a JSON list.
 """
 
 import json
@@ -162,7 +162,7 @@ def evosax_search(task: Task, is_genetic: bool) -> Search:
     import optax
     from evosax.algorithms import Open_ES, SimpleGA
 
-    key, start = jax.random.key(0), jax.numpy.array(founders(POPULATION).numpy())
+    key, start = jax.random.key(torch.initial_seed()), jax.numpy.array(founders(POPULATION).numpy())
     if is_genetic:
         search = SimpleGA(POPULATION, start[0], optax.constant_schedule(0.01))
         params = search.default_params.replace(crossover_rate=0.5)
@@ -190,6 +190,21 @@ def evosax_search(task: Task, is_genetic: bool) -> Search:
     return step, lambda: state.population[0] if is_genetic else state.mean
 
 
+def backpropagation(task: Task) -> Search:
+    """What evolution is the alternative to: Adam on one network, with a step for a generation."""
+    weights = founders(1).requires_grad_()
+    adam = torch.optim.Adam([weights], 0.002, fused=True)
+
+    def step() -> None:
+        inputs, labels = task.batch()
+        adam.zero_grad()
+        with torch.enable_grad():
+            torch.nn.functional.cross_entropy(scores(weights, inputs)[0], labels).backward()
+        adam.step()
+
+    return step, lambda: weights[0].detach()
+
+
 PEERS: dict[str, Callable[[Task], Search]] = {
     "PyTorch GA": pytorch_ga,
     "EvoTorch GA": evotorch_ga,
@@ -198,29 +213,27 @@ PEERS: dict[str, Callable[[Task], Search]] = {
     "EvoTorch PGPE": evotorch_es,
     "evosax Open_ES": lambda task: evosax_search(task, False),
     "EvoX OpenES": evox_es,
+    "PyTorch, backpropagation": backpropagation,
 }
 
 
-def race(peer: str, folder: Path, seconds: float, target: float) -> dict[str, float]:
-    """Compiling, the first three generations and scoring are off the clock."""
+def race(peer: str, images: Images, seconds: float, seed: int) -> list[float]:
+    """Generations a second and test accuracy. Compiling and three generations are not timed."""
     torch.set_num_threads(THREADS)
     torch.set_grad_enabled(False)
-    torch.manual_seed(0)
-    task = Task(Images.read(folder))
+    torch.manual_seed(seed)
+    task = Task(images)
     step, weights = PEERS[peer](task)
     for _ in range(3):
         step()
-    spent, generations, accuracy = 0.0, 0, 0.0
-    while spent < seconds and accuracy < target:
-        start = time.perf_counter()
-        for _ in range(10):
-            step()
-        spent += time.perf_counter() - start
-        generations += 10
-        accuracy = task.accuracy(weights())
-    return {"seconds": spent, "generations": generations, "accuracy": accuracy}
+    start, generations = time.perf_counter(), 0
+    while (spent := time.perf_counter() - start) < seconds:
+        step()
+        generations += 1
+    return [generations / spent, task.accuracy(weights())]
 
 
 if __name__ == "__main__":
-    goal = float(sys.argv[4]) if len(sys.argv) > 4 else 2
-    print(json.dumps(race(sys.argv[1], Path(sys.argv[2]), float(sys.argv[3]), goal)))
+    name, folder, limit, seeds = sys.argv[1:]
+    digits = Images.read(Path(folder))
+    print(json.dumps([race(name, digits, float(limit), seed) for seed in range(int(seeds))]))

@@ -1,12 +1,13 @@
 import csv
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
 import numpy as np
 import pandas as pd
-from common import THREADS, Benchmark, print_table, ratoon, train
+from common import THREADS, Benchmark, print_table, ratoon, spread, train
 from signals import WINDOW, windows
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
@@ -40,43 +41,35 @@ class Novelty(Benchmark):
     """Telling an activity that was left out of training, on new people."""
 
     def activities(self) -> None:
-        """The AUC for each activity, and the shares rejected at a stated 5% of false alarms."""
+        """Means over the activities, at a stated 5% of false alarms."""
         folder = self.data / "activities"
         (x, y), (x_test, y_test) = (windows(folder / part) for part in ["train", "test"])
         names = sorted(set(y))
+        known, new = statistics(x), statistics(x_test)
 
-        def ours(title: str, *options: str) -> list[str]:
-            def run(name: str, seed: int) -> dict[str, float]:
-                known = ["--classes", ",".join(n for n in names if n != name), "--reject", SHARE]
-                test = ["--test", folder, "--seed", seed]
-                return train(folder, self.model, *READING, *known, *test, *options)["test"]
+        def ours(name: str, seed: int) -> list[float]:
+            classes = ["--classes", ",".join(n for n in names if n != name), "--reject", SHARE]
+            run = train(folder, self.model, *READING, *classes, "--test", folder, "--seed", seed)
+            return [run["test"][key] for key in ["novelty_auc", "false_alarms", "novel_rejected"]]
 
-            runs = [[run(name, seed) for seed in self.seeds] for name in names]
-            aucs, alarms, caught = (
-                [mean(each[key] for each in own) for own in runs]
-                for key in ["novelty_auc", "false_alarms", "novel_rejected"]
-            )
-            shares = [f"{mean(alarms):.1%}, at most {max(alarms):.1%}", f"{mean(caught):.0%}"]
-            return [title, *(f"{auc:.3f}" for auc in [*aucs, mean(aucs)]), *shares]
+        def theirs(peer: Peer, name: str, seed: int) -> list[float]:
+            scaler = StandardScaler().fit(known[y != name])
+            scores = peer(scaler.transform(known[y != name]), scaler.transform(new), seed)
+            limit = np.quantile(scores[y_test != name], 1 - SHARE)
+            caught = float(np.mean(scores[y_test == name] > limit))
+            return [roc_auc_score(y_test == name, scores), SHARE, caught]
 
-        def theirs(title: str, peer: Peer, count: int) -> list[str]:
-            known, new = (statistics(part)[:, :count] for part in (x, x_test))
-            aucs = []
-            for name in names:
-                scaler = StandardScaler().fit(known[y != name])
-                pair = scaler.transform(known[y != name]), scaler.transform(new)
-                aucs.append(mean(roc_auc_score(y_test == name, peer(*pair, s)) for s in self.seeds))
-            figures = (f"{auc:.3f}" for auc in [*aucs, mean(aucs)])
-            return [f"{title}, {count} statistics", *figures, "", ""]
+        def row(title: str, run: Callable[[str, int], list[float]]) -> list[str]:
+            means = [np.mean([run(name, seed) for name in names], 0) for seed in self.seeds]
+            return [title, *map(spread, np.transpose(means), [".3f", ".1%", ".0%"])]
 
-        def rows() -> Iterator[list[str]]:
-            yield ours("`--reject 0.05`")
-            yield ours("with `--one-class`", "--one-class")
-            for title, peer in [("IsolationForest", forest), ("nearest neighbour", nearest)]:
-                for count in [24, 66]:
-                    yield theirs(title, peer, count)
-
-        print_table(["AUC, leaving out", *names, "mean", "false alarms", "novel rejected"], rows())
+        methods: dict[str, Callable[[str, int], list[float]]] = {
+            f"Ratoon, `--reject {SHARE}`": ours,
+            "IsolationForest": partial(theirs, forest),
+            "nearest neighbour": partial(theirs, nearest),
+        }
+        header = ["method", "AUC", "false alarms", "novel windows rejected"]
+        print_table(header, (row(*each) for each in methods.items()))
 
     def stuck(self) -> None:
         """The test people's logs, with channels that stick at the value they had at some moment."""

@@ -1,13 +1,12 @@
 import io
 import tarfile
-from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import numpy as np
+from accuracy import briefly, print_accuracies, whole_command
 from boards import emulate, flash_of
-from common import Benchmark, Images, peak_megabytes, print_table, ratoon, train
-from peers import photo_cnn
+from common import Benchmark, Images, headline, peak_megabytes, print_table, ratoon, train
+from peers import Cnn
 from PIL import Image
 
 
@@ -45,18 +44,10 @@ class Photos(Benchmark):
         """After a minute, with flips."""
         images, path = self._cifar()
 
-        def ours(seed: int) -> float:
-            options = ["--time", 60, "--flip", "--seed", seed, "--test", path]
-            return train(path, self.model, *options)["test"]["accuracy"]
-
-        def row(name: str, scores: list[float]) -> list[str]:
-            return [name, f"{median(scores):.2%}", f"{min(scores):.2%} to {max(scores):.2%}"]
-
-        def rows() -> Iterator[list[str]]:
-            yield row("Ratoon", [ours(seed) for seed in self.seeds])
-            yield row("CNN", [photo_cnn(images, 60, seed) for seed in self.seeds])
-
-        print_table(["CIFAR-10 after 60 s", "accuracy", "range"], rows())
+        ours = [whole_command(path, self.model, s, "--time", 60, "--flip") for s in self.seeds]
+        cnn = [Cnn(images, 60, seed, 32, flips=True).run for seed in self.seeds]
+        print_accuracies("CIFAR-10", {"Ratoon, `--time 60s --flip`": ours, "CNN, with flips": cnn})
+        headline("photos: CIFAR-10", briefly(ours), f"a CNN: {briefly(cnn)}")
 
     def sizes(self) -> None:
         """Accuracy against what a Cortex-M3 needs, for each form of C."""

@@ -1,15 +1,25 @@
 import ctypes
 import subprocess
 import tarfile
-import time
 import wave
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-from common import THREADS, Benchmark, ByteArray, Images, print_table, ratoon, train, wall_time
-from peers import photo_cnn
+from accuracy import briefly, print_accuracies, whole_command
+from common import (
+    THREADS,
+    Benchmark,
+    ByteArray,
+    Images,
+    headline,
+    print_table,
+    ratoon,
+    train,
+    wall_time,
+)
+from peers import Cnn
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
 FRONT_END = """
@@ -75,27 +85,13 @@ class Recordings(Benchmark):
     def digits(self) -> None:
         """Beside a CNN on the same front end, whose training gets the time of our whole command."""
         folder = spoken_digits(self.data, self.scratch)
-
-        def ours(seed: int) -> tuple[float, float]:
-            start = time.perf_counter()
-            run = train(folder, self.model, "--test", folder, "--seed", seed)
-            return run["test"]["accuracy"], time.perf_counter() - start
-
-        scores, times = zip(*map(ours, self.seeds), strict=True)
-        seconds, images = median(times), spectrograms(folder, self.scratch)
-
-        def row(name: str, own: list[float], seconds: float) -> list[str]:
-            spread = f"{min(own):.1%} to {max(own):.1%}"
-            return [name, f"{median(own):.1%}", spread, f"{seconds:.1f} s"]
-
-        def rows() -> Iterator[list[str]]:
-            yield row("Ratoon", list(scores), seconds)
-            photo_cnn(images, 0.5, 0, flips=False)  # PyTorch's first steps are slow.
-            for width, budget in [(8, seconds), (16, seconds), (16, 4 * seconds)]:
-                own = [photo_cnn(images, budget, seed, width, flips=False) for seed in self.seeds]
-                yield row(f"CNN of width {width}", own, budget)
-
-        print_table(["spoken digits", "accuracy", "range", "time"], rows())
+        ours = [whole_command(folder, self.model, seed) for seed in self.seeds]
+        seconds, images = median(run.seconds for run in ours), spectrograms(folder, self.scratch)
+        equal = [Cnn(images, seconds, seed, 8).run for seed in self.seeds]
+        longer = [Cnn(images, 4 * seconds, seed, 16).run for seed in self.seeds]
+        methods = {"Ratoon": ours, "CNN": equal, "CNN, twice as wide": longer}
+        print_accuracies("spoken digits of new speakers", methods)
+        headline("sound: digits of new speakers", briefly(ours), f"a CNN: {briefly(equal)}")
 
     def people(self) -> None:
         """The estimate by person, beside the score on the test people."""

@@ -1,15 +1,13 @@
-import csv
 import time
-from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 
 import numpy as np
 import pandas as pd
-from common import THREADS, Benchmark, print_table, train
+from accuracy import Run, briefly, print_accuracies, whole_command
+from common import THREADS, Benchmark, headline
 
 WINDOW, HOP = 128, 64
-Run = tuple[float, float]  # The test accuracy, and the seconds to fit and predict.
 
 
 def minirocket(path: Path, seed: int) -> Run:
@@ -25,7 +23,7 @@ def minirocket(path: Path, seed: int) -> Run:
     start = time.perf_counter()
     model = MiniRocketClassifier(n_jobs=THREADS, random_state=seed).fit(x, arrays["y_train"])
     accuracy = float(np.mean(model.predict(x_test) == arrays["y_test"]))
-    return accuracy, time.perf_counter() - start
+    return Run(accuracy, time.perf_counter() - start)
 
 
 def windows(folder: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -41,37 +39,22 @@ def windows(folder: Path) -> tuple[np.ndarray, np.ndarray]:
     return np.array(found), np.array(labels)
 
 
-def summary(runs: list[Run]) -> list[str]:
-    scores, seconds = zip(*runs, strict=True)
-    spread = f"{min(scores):.2%} to {max(scores):.2%}"
-    return [f"{median(scores):.2%}", spread, f"{median(seconds):.1f} s"]
+def over_sets(runs: list[Run]) -> Run:
+    accuracies, seconds, sizes = zip(*runs, strict=True)
+    return Run(mean(accuracies), sum(seconds), float(np.mean(sizes)))
 
 
 class Signals(Benchmark):
     """Programs on time series beside MiniRocket."""
 
-    def _ours(self, path: Path, seed: int, *options: object) -> Run:
-        """The whole command, with reading and saving."""
-        start = time.perf_counter()
-        run = train(path, self.model, "--test", path, "--seed", seed, *options)
-        return run["test"]["accuracy"], time.perf_counter() - start
-
     def ucr(self) -> None:
-        """The mean accuracy and the total time over the sets, for each seed."""
+        """The mean accuracy and size, and the total time over the sets, for each seed."""
         paths = sorted((self.data / "ucr").glob("*.npz"))
-
-        def rows() -> Iterator[list[str]]:
-            for name, method in [("Ratoon", self._ours), ("MiniRocket", minirocket)]:
-                runs = [[method(path, seed) for path in paths] for seed in self.seeds]
-                yield [
-                    name,
-                    *summary([(mean(a for a, _ in r), sum(s for _, s in r)) for r in runs]),
-                ]
-            with (self.data / "ucr/published.csv").open() as file:
-                published = mean(float(row["hive_cote_2"]) for row in csv.DictReader(file))
-            yield ["HIVE-COTE 2, as published", f"{published:.2%}", "", ""]
-
-        print_table([f"{len(paths)} UCR sets", "mean accuracy", "range", "time"], rows())
+        ours = [over_sets([whole_command(p, self.model, s) for p in paths]) for s in self.seeds]
+        theirs = [over_sets([minirocket(path, seed) for path in paths]) for seed in self.seeds]
+        name = f"{len(paths)} UCR time series sets"
+        print_accuracies(name, {"Ratoon": ours, "MiniRocket": theirs})
+        headline(f"signals: {name}", briefly(ours), f"MiniRocket: {briefly(theirs)}")
 
     def activities(self) -> None:
         """On people who are not in the training data."""
@@ -80,15 +63,9 @@ class Signals(Benchmark):
             windows(self.data / "activities" / p) for p in ["train", "test"]
         )
         np.savez(path, x_train=x, y_train=y, x_test=x_test, y_test=y_test)
-
-        def rows() -> Iterator[list[str]]:
-            for options in ["", "--max-bytes 4000 --time 3s"]:
-                runs = [self._ours(path, seed, *options.split()) for seed in self.seeds]
-                name = f"Ratoon, `{options}`" if options else "Ratoon"
-                yield [name, *summary(runs), f"{self.model.stat().st_size / 1000:.0f} kB"]
-            yield ["MiniRocket", *summary([minirocket(path, seed) for seed in self.seeds]), ""]
-
-        print_table(["activities", "accuracy", "range", "time", "model file"], rows())
+        ours = [whole_command(path, self.model, seed) for seed in self.seeds]
+        theirs = [minirocket(path, seed) for seed in self.seeds]
+        print_accuracies("activities of new people", {"Ratoon": ours, "MiniRocket": theirs})
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ import lightgbm
 import nevergrad
 import numpy as np
 import optuna
-from common import print_table
-from contest import Contest, Timed
+from common import headline, print_group, spread
+from contest import HEADER, Contest, Timed
 from scipy.stats import rankdata
 
 import ratoon
@@ -22,7 +22,7 @@ from ratoon import Choice, Integer, Real
 Space = dict[str, Any]
 Problem = tuple[Space, Callable[[dict[str, Any]], float]]
 
-BUDGETS = [100, 300]
+BUDGET = 100
 
 
 def lightgbm_on(path: Path, seed: int) -> Problem:
@@ -177,9 +177,7 @@ def with_nevergrad(space: Space, f: Any, budget: int, seed: int) -> None:
     nevergrad.optimizers.NGOpt(parameters, budget).minimize(f)
 
 
-def best_and_seconds(
-    solve: Any, make: Callable[[int], Problem], budget: int, seed: int
-) -> list[float]:
+def best_and_seconds(solve: Any, make: Callable[[int], Problem], seed: int) -> list[float]:
     """The lowest value, and the optimizer's own time for an evaluation."""
     space, f = make(seed)
     values: list[float] = []
@@ -189,35 +187,33 @@ def best_and_seconds(
         return values[-1]
 
     timed = Timed(kept)
-    solve(space, timed, budget, seed)
-    return [min(values), timed.seconds_outside() / budget]
+    solve(space, timed, BUDGET, seed)
+    return [min(values), timed.seconds_outside() / BUDGET]
 
 
 class SlowObjectives(Contest):
-    """The median of the best values, and each optimizer's rank by that."""
+    """Each optimizer's mean rank by the best value that it finds, and its own time."""
 
     def mixed(self) -> None:
-        problems = problems_in(self.data)
-        solvers = {"Ratoon": with_ratoon, "TPE": with_optuna, "NGOpt": with_nevergrad}
-        names = [name for name in problems if self._chosen(name)]
-
-        def medians(name: str, budget: int, solver: str) -> Any:
-            run = partial(best_and_seconds, solvers[solver], problems[name], budget)
-            return np.median(self._runs(solver, f"{name}-{budget}", run), axis=0)
-
-        # By problem, budget and solver.
-        table = np.array(
-            [[[medians(name, b, s) for s in solvers] for b in BUDGETS] for name in names]
+        problems = problems_in(self.data).values()
+        solvers = {
+            "Ratoon": with_ratoon,
+            "Optuna's TPE": with_optuna,
+            "Nevergrad's NGOpt": with_nevergrad,
+        }
+        # By solver, problem, seed and figure.
+        runs = np.array(
+            [self._runs(partial(best_and_seconds, s), problems) for s in solvers.values()]
         )
-        best, seconds = table[..., 0], table[..., 1]
-        rows = [
-            [name, *(f"{each:.5g}" for each in own.flat)]
-            for name, own in zip(names, best, strict=True)
-        ]
-        rows.append(["mean rank", *(f"{each:.2f}" for each in rankdata(best, axis=2).mean(0).flat)])
-        rows.append(["ms an evaluation", *(f"{1e3 * each:.2f}" for each in seconds.mean(0).flat)])
-        header = [f"{solver} at {budget}" for budget in BUDGETS for solver in solvers]
-        print_table(["problem, variables", *header], rows)
+        ranks, times = rankdata(runs[..., 0], axis=0).mean(1), 1e6 * runs[..., 1].mean(1)
+        rows = (
+            [solver, "mean rank " + spread(rank, ".1f"), spread(time, ",.0f", " µs")]
+            for solver, rank, time in zip(solvers, ranks, times, strict=True)
+        )
+        name = f"{len(problems)} mixed problems in {BUDGET} evaluations"
+        print_group(HEADER, name, rows)
+        ours, tpe, _ = np.median(ranks, 1)
+        headline(f"tuning: {name}", f"mean rank {ours:.1f} of three", f"Optuna's TPE: {tpe:.1f}")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from common import THREADS, Benchmark, print_table, ratoon
+from common import THREADS, Benchmark, print_table, ratoon, spread
 from text_chores import CHORES, Row, rows
 
 EXAMPLES, TEST_ROWS = 4, 100
@@ -47,20 +47,11 @@ def is_solved(run: dict[str, Any]) -> bool:
 class Synthesis(Benchmark):
     """A run of `synth` counts as solved only if every training and test case is exact."""
 
-    budget: tuple[object, ...] = ("--time", 60, "--threads", THREADS)
+    budget: tuple[object, ...] = ("--time", 15, "--threads", THREADS)
 
     def _runs(self, cases: Path, test: Path) -> list[dict[str, Any]]:
         command = ("synth", cases, "-o", self.model, "--test", test, "--json", *self.budget)
-        runs = []
-        for seed in self.seeds:
-            run = json.loads(ratoon(*command, "--seed", seed))
-            run["doubted"] = self._doubted(test)
-            runs.append(run)
-        return runs
-
-    def _doubted(self, test: Path) -> list[bool]:
-        lines = ratoon("predict", self.model, test, "--doubts").decode().splitlines(keepends=True)
-        return [bool(row["doubt"]) for row in csv.DictReader(lines)]
+        return [json.loads(ratoon(*command, "--seed", seed)) for seed in self.seeds]
 
     def _suite(self, folder: str) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         for cases in sorted((self.data / folder).glob("*.train.jsonl")):
@@ -79,41 +70,29 @@ class Synthesis(Benchmark):
             examples, test = table[:EXAMPLES], table[EXAMPLES:]
             yield name, self._runs(self._write("a.csv", examples), self._write("b.csv", test))
 
-    def _print(self, results: Iterator[tuple[str, list[dict[str, Any]]]]) -> None:
-        verdicts = []
+    def suites(self) -> None:
+        def row(suite: str, results: Iterator[tuple[str, list[dict[str, Any]]]]) -> list[str]:
+            problems = dict(results)
+            by_seed = list(zip(*problems.values(), strict=True))
+            solved = spread((sum(map(is_solved, runs)) for runs in by_seed), ".0f")
+            seconds = spread((median(run["seconds"] for run in runs) for runs in by_seed), ".2f")
+            hard = [n for n, runs in problems.items() if 2 * sum(map(is_solved, runs)) <= len(runs)]
+            return [suite, f"{solved} of {len(problems)}", seconds, ", ".join(hard)]
 
-        def row(name: str, runs: list[dict[str, Any]]) -> list[str]:
-            solved = sum(map(is_solved, runs))
-            verdicts.append(2 * solved > len(runs))
-            seconds = [run["seconds"] for run in runs]
-            return [
-                name,
-                f"{solved} of {len(runs)}",
-                f"{median(seconds):.1f}, {max(seconds):.1f}",
-                f"{median(run['test']['accuracy'] for run in runs):.1%}",
-                f"{median(sum(run['doubted']) / len(run['doubted']) for run in runs):.0%}",
-            ]
-
-        header = ["problem", "solved", "seconds: median, most", "test cases right", "in doubt"]
-        print_table(header, (row(*result) for result in results))
-        print(f"\n{sum(verdicts)} of {len(verdicts)} are solved in most runs.")
-
-    def sygus(self) -> None:
-        """Text chores from four examples."""
-        self._print(self._suite("synthesis/text"))
-
-    def chores(self) -> None:
-        """Those of text_chores.py, from four examples and no unlabelled rows."""
-        self._print(self._own_chores())
-
-    def psb1(self) -> None:
-        self._print(self._suite("synthesis"))
-
-    def psb2(self) -> None:
-        self._print(self._suite("synthesis/psb2"))
+        suites = {
+            "SyGuS strings": self._suite("synthesis/text"),
+            "text chores": self._own_chores(),
+            "PSB1": self._suite("synthesis"),
+            "PSB2": self._suite("synthesis/psb2"),
+        }
+        header = ["suite", "solved", "median seconds", "unsolved in most runs"]
+        print_table(header, (row(*each) for each in suites.items()))
 
     def speed(self) -> None:
-        """pyshgp's rate is doubled, as if it used both cores perfectly."""
+        """pyshgp's rate is doubled, as if it used both cores perfectly.
+
+        It needs an older NumPy than the other peers: see requirements-synthesis.txt.
+        """
 
         def row(problem: str) -> list[str]:
             cases = self.data / f"synthesis/{problem}.train.jsonl"
@@ -128,4 +107,4 @@ class Synthesis(Benchmark):
 
 
 if __name__ == "__main__":
-    Synthesis.main(seeds=5)
+    Synthesis.main()

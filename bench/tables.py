@@ -1,14 +1,24 @@
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
-from common import THREADS, Benchmark, peak_megabytes, print_table, ratoon, train, wall_time
+from common import (
+    THREADS,
+    Benchmark,
+    headline,
+    peak_megabytes,
+    print_table,
+    ratoon,
+    spread,
+    train,
+    wall_time,
+)
 from sklearn.model_selection import KFold
 
 # How each is read, and its target if that is not the last column.
@@ -25,30 +35,22 @@ TABLES: dict[str, tuple[dict[str, Any], str | None]] = {
 }
 
 
-def boosted(training: Any, test: Any, regress: bool) -> list[float]:
-    """The score and the seconds of fitting of default LightGBM, and then of default CatBoost."""
-    texts = list(training.iloc[:, :-1].select_dtypes("category"))
-    light = lightgbm.LGBMRegressor if regress else lightgbm.LGBMClassifier
-    cat = catboost.CatBoostRegressor if regress else catboost.CatBoostClassifier
-    quiet = {"verbose": False, "allow_writing_files": False}
-    # CatBoost takes no missing categories.
-    as_texts = [
-        part.assign(**{c: part[c].map(str, None) for c in texts}) for part in (training, test)
-    ]
-    figures = []
-    for model, (known, new) in [
-        (light(n_jobs=THREADS, verbose=-1), (training, test)),
-        (cat(thread_count=THREADS, cat_features=texts, **quiet), as_texts),
-    ]:
-        seconds = wall_time(partial(model.fit, known.iloc[:, :-1], known.iloc[:, -1]))
-        figures += [model.score(new.iloc[:, :-1], new.iloc[:, -1]), seconds]
-    return figures
+# One fold of a table this large is as steady as all five of a small one.
+LARGE = 10_000
+
+
+def boosted(training: Any, test: Any, regress: bool, seed: int) -> list[float]:
+    """The score and the seconds of fitting of default LightGBM."""
+    kind = lightgbm.LGBMRegressor if regress else lightgbm.LGBMClassifier
+    model = kind(n_jobs=THREADS, verbose=-1, random_state=seed)
+    seconds = wall_time(partial(model.fit, training.iloc[:, :-1], training.iloc[:, -1]))
+    return [model.score(test.iloc[:, :-1], test.iloc[:, -1]), seconds]
 
 
 class Tables(Benchmark):
-    """Programs on tables beside default LightGBM and CatBoost, by five-fold cross-validation."""
+    """Programs on tables beside default LightGBM, by five-fold cross-validation."""
 
-    def _folds(self, name: str) -> Iterator[tuple[Any, Any]]:
+    def _folds(self, name: str, seed: int = 0) -> Iterator[tuple[Any, Any]]:
         """Also writes each pair of parts to files. Duplicate rows are dropped first."""
         options, target = TABLES[name]
         frame = pd.read_csv(self.data / f"tables/{name}.csv", **options).drop_duplicates()
@@ -56,12 +58,12 @@ class Tables(Benchmark):
             frame[target] = frame.pop(target)
         frame.columns = [f"c{number}" for number in range(frame.shape[1])]
         frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
-        for repeat in range(4 if len(frame) < 1000 else 1):
-            for rows in KFold(5, shuffle=True, random_state=repeat).split(frame):
-                parts = frame.iloc[rows[0]], frame.iloc[rows[1]]
-                for part, file in zip(parts, ["train.csv", "test.csv"], strict=True):
-                    part.to_csv(self.scratch / file, index=False)
-                yield parts
+        folds = KFold(5, shuffle=True, random_state=seed).split(frame)
+        for rows in islice(folds, 1 if len(frame) >= LARGE else None):
+            parts = frame.iloc[rows[0]], frame.iloc[rows[1]]
+            for part, file in zip(parts, ["train.csv", "test.csv"], strict=True):
+                part.to_csv(self.scratch / file, index=False)
+            yield parts
 
     def _train(self, *options: object) -> dict[str, Any]:
         test = self.scratch / "test.csv"
@@ -69,27 +71,34 @@ class Tables(Benchmark):
 
     def accuracy(self) -> None:
         """Abalone is a regression, scored by R squared and left out of the mean."""
-        scores = []
+        figures: dict[str, Any] = {}
 
-        def row(name: str) -> list[str]:
+        def of_seed(name: str, seed: int) -> Any:
             regress, runs = name == "abalone", []
-            for parts in self._folds(name):
-                run = self._train(*["--regress"] * regress)
+            for parts in self._folds(name, seed):
+                run = self._train("--seed", seed, *["--regress"] * regress)
                 own = run["test"]["r2" if regress else "accuracy"], run["seconds"]
-                runs.append([*own, *boosted(*parts, regress), self.model.stat().st_size])
-            *figures, size = np.mean(runs, 0)
-            if not regress:
-                scores.append(figures)
-            return [name, *cells(figures), f"{size / 1000:.0f} kB"]
+                runs.append([*own, *boosted(*parts, regress, seed)])
+            return np.mean(runs, 0)
 
-        def cells(figures: Any) -> list[str]:
-            return [f"{score:.2%} in {time:.2f} s" for score, time in np.reshape(figures, (-1, 2))]
+        def row(name: str, by_seed: Any) -> list[str]:
+            return [name, *map(spread, np.transpose(by_seed), [".2%", ".2f"] * 2)]
+
+        def classifiers() -> Any:
+            return np.mean([own for name, own in figures.items() if name != "abalone"], 0)
 
         def rows() -> Iterator[list[str]]:
-            yield from map(row, TABLES)
-            yield ["mean", *cells(np.mean(scores, 0)), ""]
+            for name in TABLES:
+                figures[name] = [of_seed(name, seed) for seed in self.seeds]
+                yield row(name, figures[name])
+            yield row("mean, without abalone", classifiers())
 
-        print_table(["table", "Ratoon", "LightGBM", "CatBoost", "model"], rows())
+        print_table(["table", "Ratoon", "seconds", "LightGBM", "seconds"], rows())
+        ours, theirs = (
+            f"{accuracy:.1%} in {seconds:.1f} s"
+            for accuracy, seconds in np.median(classifiers(), 0).reshape(2, 2)
+        )
+        headline(f"tables: the mean of {len(TABLES) - 1}", ours, f"LightGBM: {theirs}")
 
     def metrics(self) -> None:
         """Each figure for the default, and for a run that serves it."""
