@@ -1,5 +1,6 @@
 #include "ratoon/run/loop.h"
 
+#include "ratoon/run/diminishing_returns.h"
 #include "ratoon/run/recipe.h"
 #include "ratoon/run/train.h"
 #include "support/support.h"
@@ -101,6 +102,17 @@ TEST(Loop, StopsWhenGainsAreNotWorthTheirWorkAndGivesMoreDataMoreTime) {
   ScriptedLearner limited = slow_improver(1);
   EXPECT_EQ(run(limited, {.time = {}, .generations = 500, .evaluations = {}}).progress.generations,
             500);
+}
+
+TEST(DiminishingReturns, AStallDoesNotEndARunThatHasMuchLeftToGain) {
+  const auto end_of_stall_at = [](double loss) {
+    DiminishingReturns returns;
+    double work = 0;
+    while (!returns.have_set_in()) returns.note(work += 0.5, loss);
+    return work;
+  };
+  EXPECT_LT(end_of_stall_at(50), 3);
+  EXPECT_NEAR(end_of_stall_at(4000), 38, 1);
 }
 
 TEST(Loop, TheTimeLeftNeverRisesWithoutABudget) {

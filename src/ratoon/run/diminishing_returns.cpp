@@ -11,6 +11,9 @@ namespace {
 constexpr double kPriceOfWork = 8.5;
 // Nobody minds waiting this many seconds.
 constexpr double kFreeWork = 2;
+// Validation can stall by luck for a whole doubling of the work, so that is taken to gain at least
+// this share of the loss. A run that has truly stopped improving runs out of patience instead.
+constexpr double kLeastGainShare = 0.04;
 // The payoff falls with about this power of the work.
 constexpr double kPayoffDecay = 1.5;
 // A run that outlives its forecast is expected to go on for this share.
@@ -29,7 +32,9 @@ void DiminishingReturns::note(double work, double loss) {
 double DiminishingReturns::payoff() const {
   const auto later = std::ranges::upper_bound(work_, work_.back() / 2);
   const size_t half = std::max<ptrdiff_t>(later - work_.begin(), 1) - 1;
-  return (best_losses_[half] - best_losses_.back()) / (kPriceOfWork * (work_.back() - work_[half]));
+  const double loss = best_losses_.back();
+  const double rate = (best_losses_[half] - loss) / (work_.back() - work_[half]);
+  return std::max(rate, kLeastGainShare * loss / (work_.back() / 2)) / kPriceOfWork;
 }
 
 bool DiminishingReturns::have_set_in() const { return forecasts_ > 0 && payoff() < 1; }

@@ -89,8 +89,9 @@ inline constexpr TablePreset kMixedRules{.threshold_share = 0.05,
                                          .weight_price = 16,
                                          .fewest_examples = 0};
 
-// Generations without a gain, for each group of classes, before a run with no budget ends.
-inline constexpr size_t kTablePatience = 40, kPatience = 100;
+// Generations without a gain, for each group of classes, before a run with no budget ends. On
+// pictures, validation can stall by luck for over 100.
+inline constexpr size_t kTablePatience = 40, kPatience = 300;
 // Seconds on two cores with AVX2: of a climb's mutations, of a sensor's step on a block of the
 // batch, and of a class's tallies on a block. They give the time of tables and pictures to within a
 // third.
