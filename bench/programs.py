@@ -43,7 +43,7 @@ def time_to(goal: float, curves: list[Curve]) -> str:
     times = [seconds for curve in curves if (seconds := curve.time_to(goal))]
     misses = len(curves) - len(times)
     return (
-        spread(times, ".2g", " s") + f", {misses} not" * bool(misses) if times else "not run to it"
+        spread(times, ".2g", " s") + f", {misses} not" * bool(misses) if times else "not reached"
     )
 
 
