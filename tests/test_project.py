@@ -49,7 +49,6 @@ def desk(tmp_path_factory):
     (folder / "penguins.csv").write_text("species,bill,year\n" + "".join(rows))
     people(folder / "logs/train", count=3)
     people(folder / "logs/test", count=1, seed=100)
-    (folder / "dates.txt").write_text("2027-01-31\n")
     (folder / "name.txt").write_text("World")
     (folder / "inputs.bin").write_bytes(bytes(784))
     return folder
@@ -81,6 +80,6 @@ def test_the_commands_that_a_page_shows_work(page, desk):
 def test_the_python_that_a_page_shows_works(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = np.random.default_rng(0).normal(size=(99, 3))
-    names = {"X": table, "y": table[:, 0] > 0, "f": lambda x: x @ x, "x0": np.ones(3)}
+    names = {"X": table, "y": table[:, 0] > 0}
     exec("".join(blocks(ROOT / page, "python")).replace("time=5", "time=0.5"), names)
     assert "result" not in names or names["result"].fun < 1e-6
