@@ -42,9 +42,7 @@ def climb(accuracy_within: Callable[[float], float], shortest: float) -> Curve:
 def time_to(goal: float, curves: list[Curve]) -> str:
     times = [seconds for curve in curves if (seconds := curve.time_to(goal))]
     misses = len(curves) - len(times)
-    return (
-        spread(times, ".2g", " s") + f", {misses} not" * bool(misses) if times else "not reached"
-    )
+    return spread(times, ".2g", " s") + f", {misses} not" * bool(misses) if times else "not reached"
 
 
 def plot(curves: dict[str, list[Curve]], path: Path) -> None:
