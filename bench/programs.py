@@ -41,8 +41,10 @@ def climb(accuracy_within: Callable[[float], float], shortest: float) -> Curve:
 
 def time_to(goal: float, curves: list[Curve]) -> str:
     times = [seconds for curve in curves if (seconds := curve.time_to(goal))]
-    misses = len(curves) - len(times)
-    return spread(times, ".2g", " s") + f", {misses} not" * bool(misses) if times else "not reached"
+    if not times:
+        return "not reached"
+    partly = f", by {len(times)} of {len(curves)} seeds" if len(times) < len(curves) else ""
+    return spread(times, ".2g", " s") + partly
 
 
 def plot(curves: dict[str, list[Curve]], path: Path) -> None:
