@@ -12,6 +12,7 @@ dependencies:
   - fmt
   - libexif
   - libhwy
+  - libiconv
   - libjpeg-turbo
   - libpng
   - libsndfile

@@ -1,6 +1,6 @@
 # A layer uses only layers that stand above it here.
 ratoon_layer(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json system::random123
-  PRIVATE ratoon_simd system::utf8proc TBB::tbb ZLIB::ZLIB)
+  PRIVATE ratoon_simd Iconv::Iconv system::utf8proc TBB::tbb ZLIB::ZLIB)
 
 ratoon_layer(cluster COLD PUBLIC ratoon_base)
 ratoon_layer(data PUBLIC ratoon_base
