@@ -3,6 +3,11 @@ set(ratoon_common_headers <algorithm> <chrono> <cmath> <filesystem> <functional>
   <optional> <ranges> <set> <span> <string> <variant> <vector> <fmt/format.h> <nlohmann/json.hpp>)
 # Without optimisation, fmt 9 turns some on by a pragma, which leaks out of a precompiled header.
 add_compile_options("$<$<AND:$<CONFIG:Debug>,$<COMPILE_LANGUAGE:CXX>>:-DFMT_GCC_PRAGMA(x)=>")
+# From version 13, g++ refuses the precompiled header where this differs, as it does with -O1.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
+    AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-munroll-only-small-loops>)
+endif()
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(ratoon_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
 target_link_libraries(ratoon_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
