@@ -3,10 +3,10 @@ set(ratoon_common_headers <algorithm> <chrono> <cmath> <filesystem> <functional>
   <optional> <ranges> <set> <span> <string> <variant> <vector> <fmt/format.h> <nlohmann/json.hpp>)
 # Without optimisation, fmt 9 turns some on by a pragma, which leaks out of a precompiled header.
 add_compile_options("$<$<AND:$<CONFIG:Debug>,$<COMPILE_LANGUAGE:CXX>>:-DFMT_GCC_PRAGMA(x)=>")
-# From version 13, g++ refuses the precompiled header where this differs, as it does with -O1.
+# From version 13, g++ refuses a precompiled header where these differ, as between -O1 and -O3.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
     AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-munroll-only-small-loops>)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-munroll-only-small-loops;-mvzeroupper>")
 endif()
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(ratoon_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
